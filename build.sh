@@ -1,0 +1,95 @@
+#!/usr/bin/env bash
+set -euo pipefail
+
+usage() {
+  cat <<'TEXT'
+Usage: ./build.sh [--cuda] [test|demo]
+
+Installs what is missing (Debian and Ubuntu) and builds hopfuse and hopfuse-bench
+into build/cpu/bin, or with --cuda into build/cuda/bin.
+
+  test   also build and run the tests
+  demo   also sample and aggregate a generated graph, on the GPU if there is one
+
+Environment:
+  Kokkos_ROOT, CMAKE_PREFIX_PATH   where to look for an installed Kokkos
+  HOPFUSE_CUDA_ARCH                such as 80, for a Kokkos built here (default: this GPU's, else 90)
+  HOPFUSE_CMAKE_ARGS               more arguments for CMake
+TEXT
+}
+
+cd "$(dirname "${BASH_SOURCE[0]}")"
+source scripts/packages.sh
+
+flavor=cpu action=build
+for argument in "$@"; do
+  case $argument in
+    --cuda) flavor=cuda ;;
+    test | demo) action=$argument ;;
+    -h | --help) usage && exit 0 ;;
+    *) echo "build.sh: unknown argument '$argument'" >&2 && usage >&2 && exit 2 ;;
+  esac
+done
+
+command -v nvcc >/dev/null || PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
+gpu_arch=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null |
+  sed -n '1s/^\([0-9]*\)\.\([0-9]\)$/\1\2/p') || true
+if [[ $action == demo && -n $gpu_arch ]]; then
+  if command -v nvcc >/dev/null; then
+    flavor=cuda
+  else
+    echo "There is a GPU but no CUDA toolkit (nvcc), so the demo runs on the CPU." >&2
+  fi
+fi
+if [[ $flavor == cuda ]] && ! command -v nvcc >/dev/null; then
+  echo "build.sh: --cuda needs the CUDA toolkit, and nvcc is not on PATH" >&2
+  exit 2
+fi
+
+packages=(libhdf5-dev zlib1g-dev libfast-float-dev libcli11-dev nlohmann-json3-dev libbenchmark-dev catch2)
+command -v c++ >/dev/null || packages+=(g++)
+command -v cmake >/dev/null || packages+=(cmake)
+command -v ninja >/dev/null || packages+=(ninja-build)
+install_packages "${packages[@]}"
+
+# Prints the CMake folder of a Kokkos with the flavor's backend, building one if none is installed.
+find_kokkos() {
+  local probe=build/kokkos/probe prefix=$PWD/build/kokkos/cpu wanted=OPENMP arch=
+  if [[ $flavor == cuda ]]; then
+    wanted=CUDA arch=${HOPFUSE_CUDA_ARCH:-${gpu_arch:-90}}
+    prefix=$PWD/build/kokkos/cuda$arch
+  fi
+  rm -rf "$probe"
+  if cmake -S cmake/probe_kokkos -B "$probe" -G Ninja "-DWANTED=$wanted" >/dev/null 2>&1; then
+    cat "$probe/kokkos_dir"
+    return
+  fi
+  if [[ ! -d $prefix/lib/cmake/Kokkos ]]; then
+    echo "No installed Kokkos has $wanted: building one from the Trilinos source package" >&2
+    scripts/build_kokkos.sh "$PWD/build/kokkos" "$prefix" "$arch" >&2 || return
+  fi
+  echo "$prefix/lib/cmake/Kokkos"
+}
+
+kokkos_dir=$(find_kokkos)
+read -ra cmake_args <<<"${HOPFUSE_CMAKE_ARGS:-}"
+cmake --preset "$flavor" "-DKokkos_DIR=$kokkos_dir" --log-level=WARNING "${cmake_args[@]}"
+bin=build/$flavor/bin
+
+case $action in
+  build)
+    cmake --build --preset "$flavor" --target hopfuse-cli hopfuse-bench
+    ;;
+  test)
+    cmake --build --preset "$flavor"
+    ctest --preset "$flavor"
+    ;;
+  demo)
+    cmake --build --preset "$flavor" --target hopfuse-cli
+    mkdir -p build/demo
+    set -x
+    "$bin/hopfuse" generate --like arxiv -o build/demo/graph.h5
+    "$bin/hopfuse" info build/demo/graph.h5
+    "$bin/hopfuse" aggregate build/demo/graph.h5 --fanout 15,10 -o build/demo/out.h5
+    ;;
+esac

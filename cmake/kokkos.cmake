@@ -1,0 +1,15 @@
+# Asking find_package for 3.4 would reject every later major version.
+if(NOT TARGET Kokkos::kokkos)
+  find_package(Kokkos REQUIRED)
+  if(Kokkos_VERSION VERSION_LESS 3.4)
+    message(FATAL_ERROR "hopfuse needs Kokkos 3.4 or later, but ${Kokkos_DIR} has ${Kokkos_VERSION}")
+  endif()
+  message(STATUS "Kokkos ${Kokkos_VERSION} with ${Kokkos_DEVICES}")
+endif()
+
+if(NOT (Kokkos_ENABLE_SERIAL OR Kokkos_ENABLE_OPENMP))
+  message(FATAL_ERROR "hopfuse needs a Kokkos with the Serial or the OpenMP backend")
+endif()
+if(Kokkos_ENABLE_CUDA AND Kokkos_VERSION VERSION_LESS 4 AND NOT "CUDA_LAMBDA" IN_LIST Kokkos_OPTIONS)
+  message(FATAL_ERROR "hopfuse needs a Kokkos built with Kokkos_ENABLE_CUDA_LAMBDA")
+endif()

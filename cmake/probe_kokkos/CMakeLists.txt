@@ -1,0 +1,11 @@
+# Configures only if an installed Kokkos has the backend named by WANTED.
+cmake_minimum_required(VERSION 3.22)
+project(probe_kokkos CXX)
+find_package(Kokkos REQUIRED)
+if(Kokkos_VERSION VERSION_LESS 3.4 OR NOT WANTED IN_LIST Kokkos_DEVICES)
+  message(FATAL_ERROR "Kokkos ${Kokkos_VERSION} has ${Kokkos_DEVICES}, not ${WANTED}")
+endif()
+if(WANTED STREQUAL "OPENMP" AND "CUDA" IN_LIST Kokkos_DEVICES)
+  message(FATAL_ERROR "A Kokkos with CUDA cannot start without a GPU")
+endif()
+file(WRITE "${CMAKE_BINARY_DIR}/kokkos_dir" "${Kokkos_DIR}")

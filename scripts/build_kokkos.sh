@@ -1,0 +1,70 @@
+#!/usr/bin/env bash
+# Builds the Kokkos inside the distribution's Trilinos source package, for machines with no other.
+# Usage: build_kokkos.sh WORK_DIR PREFIX [CUDA_ARCH]
+set -euo pipefail
+
+work=$1 prefix=$2 cuda_arch=${3:-}
+
+# apt gets a private source list and state, so the system's own stay untouched.
+download() {
+  local apt=$work/apt origin
+  rm -rf "$apt"
+  mkdir -p "$apt/lists/partial" "$apt/cache/archives/partial" "$apt/empty"
+  local options=(-qq "-oDir::State::Lists=$apt/lists" "-oDir::Cache=$apt/cache"
+    "-oAPT::Sandbox::User=$(id -un)")
+  # One unreachable third-party source must not stop the download.
+  apt-get "${options[@]}" update || true
+  for origin in Debian Ubuntu; do
+    # shellcheck disable=SC2016
+    apt-get "${options[@]}" indextargets --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' \
+      'Identifier: Packages' "Origin: $origin"
+  done | sort -u >"$apt/sources.list"
+  if [[ ! -s $apt/sources.list ]]; then
+    echo "Cannot reach a Debian or Ubuntu archive: install Kokkos, and set Kokkos_ROOT." >&2
+    exit 1
+  fi
+  options+=("-oDir::Etc::SourceList=$apt/sources.list" "-oDir::Etc::SourceParts=$apt/empty")
+  apt-get "${options[@]}" update
+  (cd "$apt" && apt-get "${options[@]}" source --download-only --tar-only trilinos)
+  tar -xf "$apt"/trilinos_*.orig.tar.* -C "$apt" --strip-components=2 \
+    --wildcards '*/packages/kokkos/*'
+  mv "$apt/kokkos" "$work/source"
+  rm -rf "$apt"
+}
+
+# Kokkos 3.4 predates CUDA 12 and every GPU after Ampere. Its AMPERE80 option is retargeted.
+patch_for_cuda() {
+  local cuda=$1/core/src/Cuda
+  sed -i "s/^default_arch=.*/default_arch=\"sm_$cuda_arch\"/" "$1/bin/nvcc_wrapper"
+  sed -i "s/(AMPERE80  sm_80)/(AMPERE80 sm_$cuda_arch)/" "$1/cmake/kokkos_arch.cmake"
+  if ((cuda_arch > 86)); then
+    sed -i "s/case 86: return 8;/case 86: case $cuda_arch: return 8;/" \
+      "$cuda/Kokkos_Cuda_BlockSize_Deduction.hpp"
+  fi
+  # The prefetch serves managed memory, which hopfuse does not use.
+  sed -i '/CUDA_SAFE_CALL(cudaMemPrefetchAsync/,+1d' "$cuda/Kokkos_CudaSpace.cpp"
+  sed -i 's/^#ifdef KOKKOS_ENABLE_CUDA$/#if 0/' "$cuda/Kokkos_Cuda_Half.hpp"
+}
+
+mkdir -p "$work"
+[[ -d $work/source ]] || download
+tree=$(mktemp -d "$work/tree.XXXXXX")
+trap 'rm -rf "$tree"' EXIT
+cp -r "$work/source" "$tree/source"
+
+# GCC 13 no longer includes <cstdint> on the side.
+options=(-DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_STANDARD=17 -DCMAKE_POSITION_INDEPENDENT_CODE=ON
+  "-DCMAKE_CXX_FLAGS=-include stdint.h" "-DCMAKE_INSTALL_PREFIX=$prefix" -DCMAKE_INSTALL_LIBDIR=lib
+  -DKokkos_ENABLE_SERIAL=ON -DKokkos_ENABLE_OPENMP=ON)
+if [[ -n $cuda_arch ]]; then
+  patch_for_cuda "$tree/source"
+  options+=(-DKokkos_ENABLE_CUDA=ON -DKokkos_ENABLE_CUDA_LAMBDA=ON -DKokkos_ARCH_AMPERE80=ON
+    "-DCMAKE_CXX_COMPILER=$tree/source/bin/nvcc_wrapper")
+fi
+log=$work/build.log
+if ! { cmake -S "$tree/source" -B "$tree/build" -G Ninja "${options[@]}" &&
+  cmake --build "$tree/build" --target install; } >"$log" 2>&1; then
+  tail -n 40 "$log" >&2
+  rm -rf "$prefix"
+  exit 1
+fi
