@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <atomic>
+
+#include "hopfuse/core/error.hpp"
+#include "hopfuse/core/kokkos.hpp"
+
+namespace hopfuse::detail {
+
+inline void check_cuda(cudaError_t status) {
+  if (status != cudaSuccess) fail<std::runtime_error>("CUDA: ", cudaGetErrorString(status));
+}
+
+inline bool is_capturing(const Kokkos::Cuda& exec) {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  check_cuda(cudaStreamIsCapturing(exec.cuda_stream(), &status));
+  return status != cudaStreamCaptureStatusNone;
+}
+
+/// Leaves the kernel as much L1 as its occupancy allows. Loads in flight are held in L1, and a
+/// program may have asked for most of it as shared memory, as Kokkos 3 does: a third of the speed.
+template <auto kernel>
+void maximise_l1(const Kokkos::Cuda& exec, int threads, std::size_t dynamic_bytes) {
+  static const cudaFuncAttributes attributes = [] {
+    cudaFuncAttributes result{};
+    check_cuda(cudaFuncGetAttributes(&result, kernel));
+    return result;
+  }();
+  static std::atomic<int> last_percent{-1};
+  const cudaDeviceProp& device = exec.cuda_device_prop();
+  const int blocks = min(device.regsPerMultiprocessor / (round_up(attributes.numRegs, 8) * threads),
+                         device.maxThreadsPerMultiProcessor / threads);
+  const std::size_t bytes =
+      attributes.sharedSizeBytes + dynamic_bytes + device.reservedSharedMemPerBlock;
+  const auto percent =
+      min(static_cast<int>(ceil_div(100 * blocks * bytes, device.sharedMemPerMultiprocessor)), 100);
+  if (last_percent.exchange(percent) == percent) return;
+  check_cuda(cudaFuncSetAttribute(kernel, cudaFuncAttributePreferredSharedMemoryCarveout, percent));
+}
+
+/// Launches a kernel of our own on the instance's stream, and shows it to Kokkos Tools.
+template <auto kernel, class... Arguments>
+void launch(const char* label, const Kokkos::Cuda& exec, dim3 grid, dim3 block,
+            std::size_t shared_bytes, const Arguments&... arguments) {
+  maximise_l1<kernel>(exec, block.x * block.y, shared_bytes);
+  const bool profiled = Kokkos::Tools::profileLibraryLoaded();
+  std::uint64_t kernel_id = 0;
+  if (profiled) {
+    Kokkos::Tools::beginParallelFor(label, Kokkos::Tools::Experimental::device_id(exec),
+                                    &kernel_id);
+  }
+  cudaLaunchConfig_t config{grid, block, shared_bytes, exec.cuda_stream(), nullptr, 0};
+  check_cuda(cudaLaunchKernelEx(&config, kernel, arguments...));
+  if (profiled) Kokkos::Tools::endParallelFor(kernel_id);
+}
+
+}  // namespace hopfuse::detail

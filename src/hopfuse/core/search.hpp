@@ -1,0 +1,92 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "hopfuse/core/error.hpp"
+#include "hopfuse/core/matrix_ref.hpp"
+#include "hopfuse/core/types.hpp"
+
+namespace hopfuse::detail {
+
+/// The first i in [0, count) for which is_before(i) is false.
+template <class IsBefore>
+KOKKOS_FORCEINLINE_FUNCTION std::int64_t partition_point(std::int64_t count,
+                                                         const IsBefore& is_before) {
+  std::int64_t low = 0;
+  while (low < count) {
+    const std::int64_t middle = low + (count - low) / 2;
+    if (is_before(middle)) {
+      low = middle + 1;
+    } else {
+      count = middle;
+    }
+  }
+  return low;
+}
+
+/// Waits for the instance, as find_first does, so neither belongs in a hot call.
+template <class Exec, class T>
+T read_value(const Exec& exec, const T* address) {
+  T value{};
+  Kokkos::deep_copy(exec, Kokkos::View<T*, Kokkos::HostSpace>(&value, 1),
+                    Kokkos::View<const T*, typename Exec::memory_space>(address, 1));
+  exec.fence();
+  return value;
+}
+
+/// On a CPU each work item first tests a whole run without branching, which vectorises.
+template <class Predicate, std::int64_t run_length>
+struct FindFirst {
+  Predicate predicate;
+  std::int64_t count;
+
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t run, std::int64_t& first) const {
+    std::int64_t i = run * run_length;
+    const std::int64_t end = min(i + run_length, count);
+    int any = 0;
+    for (std::int64_t j = i; j < end; ++j) any |= static_cast<int>(predicate(j));
+    if (any == 0) return;
+    while (!predicate(i)) ++i;
+    first = min(first, i);
+  }
+};
+
+template <class Exec, class Predicate>
+std::optional<std::int64_t> find_first(const char* label, const Exec& exec, std::int64_t count,
+                                       const Predicate& predicate) {
+  constexpr std::int64_t run_length = is_host<Exec> ? 4096 : 1;
+  if (count == 0) return std::nullopt;
+  std::int64_t first = count;
+  Kokkos::parallel_reduce(label, Range<Exec>(exec, 0, ceil_div(count, run_length)),
+                          FindFirst<Predicate, run_length>{predicate, count},
+                          Kokkos::Min<std::int64_t>(first));
+  return first < count ? std::optional(first) : std::nullopt;
+}
+
+KOKKOS_FORCEINLINE_FUNCTION bool is_below(NodeId id, NodeId limit) {
+  return static_cast<std::uint32_t>(id) < static_cast<std::uint32_t>(limit);
+}
+
+/// Not a lambda: nvcc's wrapper for one breaks when several files instantiate the same template.
+struct IdOutside {
+  VectorRef<const NodeId> ids;
+  NodeId lowest;
+  NodeId limit;
+
+  KOKKOS_FORCEINLINE_FUNCTION bool operator()(std::int64_t i) const {
+    return (ids[i] < lowest) | (ids[i] >= limit);
+  }
+};
+
+template <class Exec>
+void require_ids_below(const Exec& exec, const std::string& name, VectorRef<const NodeId> ids,
+                       NodeId limit) {
+  const auto bad = find_first("hopfuse::check_ids", exec, ids.size, IdOutside{ids, 0, limit});
+  if (bad) {
+    fail(name, "[", *bad, "] is ", read_value(exec, &ids[*bad]), ", but the graph has ", limit,
+         " nodes");
+  }
+}
+
+}  // namespace hopfuse::detail

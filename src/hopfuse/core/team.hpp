@@ -1,0 +1,79 @@
+#pragma once
+// The few collective steps that shared kernel logic needs, for a Kokkos team. cuda/block_team.hpp
+// has the same steps for a CUDA block.
+
+#include "hopfuse/core/kokkos.hpp"
+
+namespace hopfuse::detail {
+
+/// A team of one CPU thread, whose loops are plain loops that a compiler can vectorise.
+struct SoloTeam {
+  static constexpr bool is_solo = true;
+
+  KOKKOS_FORCEINLINE_FUNCTION void barrier() const {}
+
+  template <class Body>
+  KOKKOS_FORCEINLINE_FUNCTION void for_each(int count, const Body& body) const {
+    for (int i = 0; i < count; ++i) body(i);
+  }
+
+  /// Replaces values[0, count] by the sums of those before. Has a barrier on both sides.
+  KOKKOS_FORCEINLINE_FUNCTION void exclusive_scan(int* values, int count) const {
+    int sum = 0;
+    for (int i = 0; i < count; ++i) {
+      const int value = values[i];
+      values[i] = sum;
+      sum += value;
+    }
+    values[count] = sum;
+  }
+};
+
+template <class Member>
+struct KokkosTeam {
+  static constexpr bool is_solo = false;
+  const Member& member;
+
+  KOKKOS_FORCEINLINE_FUNCTION void barrier() const { member.team_barrier(); }
+
+  template <class Body>
+  KOKKOS_FORCEINLINE_FUNCTION void for_each(int count, const Body& body) const {
+    Kokkos::parallel_for(Kokkos::TeamThreadRange(member, count), body);
+  }
+
+  KOKKOS_INLINE_FUNCTION void exclusive_scan(int* values, int count) const {
+    barrier();
+    if (member.team_rank() == 0) SoloTeam().exclusive_scan(values, count);
+    barrier();
+  }
+
+  /// Starts a copy into scratch memory, which finish_fetches() completes for the whole team.
+  KOKKOS_FORCEINLINE_FUNCTION void fetch(int* to, const int* from) const { *to = *from; }
+  KOKKOS_FORCEINLINE_FUNCTION void finish_fetches() const { barrier(); }
+};
+
+template <class Exec, class Member>
+KOKKOS_FORCEINLINE_FUNCTION auto make_team([[maybe_unused]] const Member& member) {
+  if constexpr (is_host<Exec>) {
+    return SoloTeam();
+  } else {
+    return KokkosTeam<Member>{member};
+  }
+}
+
+/// a / b for 0 <= a < 2^20. On a GPU, a fifth of the instructions of an integer division.
+KOKKOS_FORCEINLINE_FUNCTION int small_quotient(int a, int b) {
+#ifdef __CUDA_ARCH__
+  return static_cast<int>(__fdividef(static_cast<float>(a) + 0.5F, static_cast<float>(b)));
+#else
+  return a / b;
+#endif
+}
+
+/// Threads in a GPU team or block.
+inline constexpr int gpu_team_size = 128;
+/// As many as a multiprocessor holds before the gather's registers spill, which costs more than it
+/// gains.
+inline constexpr int gpu_teams_per_processor = 9;
+
+}  // namespace hopfuse::detail

@@ -1,0 +1,39 @@
+#include <cub/device/device_radix_sort.cuh>
+
+#include "hopfuse/core/cuda/runtime.hpp"
+#include "hopfuse/graph/group_by_key.hpp"
+
+namespace hopfuse::detail {
+
+template <class T>
+void sort_by_key(const Kokkos::Cuda& exec, NodeId* keys, T* values, std::int64_t count,
+                 std::int64_t key_count) {
+  if (count == 0) return;
+  int bits = 1;
+  while ((std::int64_t{1} << bits) < key_count) ++bits;
+  const auto other_keys = allocate<NodeId*>(exec, "sort buffer", count);
+  const auto other_values = allocate<T*>(exec, "sort buffer", count);
+  cub::DoubleBuffer<NodeId> key_buffers(keys, other_keys.data());
+  cub::DoubleBuffer<T> value_buffers(values, other_values.data());
+  const cudaStream_t stream = exec.cuda_stream();
+  std::size_t bytes = 0;
+  const auto sort = [&](void* scratch) {
+    check_cuda(cub::DeviceRadixSort::SortPairs(scratch, bytes, key_buffers, value_buffers, count, 0,
+                                               bits, stream));
+  };
+  sort(nullptr);
+  const auto scratch = allocate<char*>(exec, "sort scratch", bytes);
+  sort(scratch.data());
+  if (key_buffers.Current() != keys) {
+    check_cuda(cudaMemcpyAsync(keys, key_buffers.Current(), count * sizeof(NodeId),
+                               cudaMemcpyDefault, stream));
+    check_cuda(cudaMemcpyAsync(values, value_buffers.Current(), count * sizeof(T),
+                               cudaMemcpyDefault, stream));
+  }
+  exec.fence();
+}
+
+template void sort_by_key(const Kokkos::Cuda&, NodeId*, NodeId*, std::int64_t, std::int64_t);
+template void sort_by_key(const Kokkos::Cuda&, NodeId*, EdgeId*, std::int64_t, std::int64_t);
+
+}  // namespace hopfuse::detail

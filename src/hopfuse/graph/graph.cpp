@@ -1,0 +1,81 @@
+#include "hopfuse/graph/graph.hpp"
+
+#include "hopfuse/core/search.hpp"
+
+namespace hopfuse::detail {
+namespace {
+
+template <class Exec>
+EdgeId offset_at(const Exec& exec, const Csr& csr, std::int64_t row) {
+  return csr.wide_offsets ? read_value(exec, static_cast<const EdgeId*>(csr.offsets) + row)
+                          : read_value(exec, static_cast<const std::uint32_t*>(csr.offsets) + row);
+}
+
+template <class Exec>
+void check_offsets(const Exec& exec, const Csr& csr) {
+  const auto bad = find_first(
+      "hopfuse::check_offsets", exec, csr.rows + std::int64_t{1}, KOKKOS_LAMBDA(std::int64_t i) {
+        const EdgeId offset = csr.offset(i);
+        if (offset < 0 || offset > csr.edges || (i == csr.rows && offset != csr.edges)) return true;
+        if (i == 0) return offset != 0;
+        const EdgeId before = csr.offset(i - 1);
+        return offset < before || before < offset - max_nodes;
+      });
+  if (!bad) return;
+  const EdgeId offset = offset_at(exec, csr, *bad);
+  // A negative 32-bit offset was read as a large unsigned one.
+  const bool negative = !csr.wide_offsets && offset > max(csr.edges, max_nodes);
+  const EdgeId value = negative ? static_cast<std::int32_t>(offset) : offset;
+  const std::string place = concat("offsets[", *bad, "] is ", value);
+  require(*bad > 0 || value == 0, place, ", but it must be 0");
+  const EdgeId before = *bad > 0 ? offset_at(exec, csr, *bad - 1) : 0;
+  require(value >= before, place, ", which falls below the ", before, " before it");
+  require(value <= csr.edges && (*bad < csr.rows || value == csr.edges), place, ", but there are ",
+          csr.edges, " neighbors");
+  fail("row ", *bad - 1, " has ", value - before, " edges; the limit is ", max_nodes);
+}
+
+template <class Exec>
+DegreeStatistics degree_statistics(const Exec& exec, const Csr& csr) {
+  DegreeStatistics result;
+  if (csr.rows == 0) return result;
+  const Range<Exec> rows(exec, 0, csr.rows);
+  Kokkos::parallel_reduce(
+      "hopfuse::max_degree", rows,
+      KOKKOS_LAMBDA(std::int64_t v, NodeId & most) {
+        most = max(most, static_cast<NodeId>(csr.offset(v + 1) - csr.offset(v)));
+      },
+      Kokkos::Max<NodeId>(result.max_degree));
+  Kokkos::parallel_reduce(
+      "hopfuse::empty_rows", rows,
+      KOKKOS_LAMBDA(std::int64_t v, NodeId & empty) {
+        empty += csr.offset(v + 1) == csr.offset(v);
+      },
+      result.empty_rows);
+  Kokkos::parallel_reduce(
+      "hopfuse::squared_degrees", rows,
+      KOKKOS_LAMBDA(std::int64_t v, double& sum) {
+        const auto degree = static_cast<double>(csr.offset(v + 1) - csr.offset(v));
+        sum += degree * degree;
+      },
+      result.sum_of_squares);
+  return result;
+}
+
+}  // namespace
+
+template <class Exec>
+DegreeStatistics check_csr(const Exec& exec, const Csr& csr) {
+  if (csr.offsets == nullptr) {
+    require(csr.edges == 0, "offsets is empty, but there are ", csr.edges, " neighbors");
+    return {};
+  }
+  check_offsets(exec, csr);
+  require_ids_below(exec, "neighbors", {csr.neighbors, csr.edges}, csr.columns);
+  return degree_statistics(exec, csr);
+}
+
+#define HOPFUSE_INSTANTIATE(Exec) template DegreeStatistics check_csr(const Exec&, const Csr&);
+HOPFUSE_FOR_EACH_BACKEND(HOPFUSE_INSTANTIATE)
+
+}  // namespace hopfuse::detail

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "hopfuse/core/error.hpp"
+#include "hopfuse/graph/csr.hpp"
+
+namespace hopfuse {
+namespace detail {
+
+/// Throws Error for the first offset or neighbour that is wrong.
+template <class Exec>
+DegreeStatistics check_csr(const Exec& exec, const Csr& csr);
+
+template <class View>
+bool is_contiguous(const View& view) {
+  return view.extent(0) <= 1 || view.stride(0) == 1;
+}
+
+}  // namespace detail
+
+/// A graph in compressed sparse rows: row v lists the nodes that v reads from.
+///
+/// It shares the arrays that it was given, which must not change while it is used. Copies are
+/// shallow, as a View's are.
+template <class MemorySpace>
+class Graph {
+ public:
+  using memory_space = MemorySpace;
+
+  /// A graph without nodes.
+  Graph() = default;
+
+  /// Checks the arrays on `exec`, waits for the verdict, and copies nothing.
+  ///
+  /// `offsets` has one 32- or 64-bit integer per node and one more; `neighbors` has 32-bit ids.
+  /// Give `num_sources` if the neighbours are numbered apart from the rows.
+  template <class Exec, class Offsets, class Neighbors>
+  Graph(const Exec& exec, const Offsets& offsets, const Neighbors& neighbors,
+        std::optional<std::int64_t> num_sources = std::nullopt)
+      : arrays_(std::make_shared<std::pair<Offsets, Neighbors>>(offsets, neighbors)) {
+    using Offset = typename Offsets::non_const_value_type;
+    using Id = typename Neighbors::non_const_value_type;
+    static_assert(detail::is_backend<Exec>, "hopfuse runs on Serial, OpenMP and Cuda");
+    static_assert(detail::rank_of<Offsets> == 1 && detail::rank_of<Neighbors> == 1,
+                  "hopfuse: offsets and neighbors must be Views of rank 1");
+    static_assert(std::is_integral_v<Offset> && (sizeof(Offset) == 4 || sizeof(Offset) == 8),
+                  "hopfuse: offsets must be 32- or 64-bit integers");
+    static_assert(std::is_integral_v<Id> && sizeof(Id) == 4, "hopfuse: node ids are 32-bit");
+    static_assert(
+        std::is_same_v<typename Offsets::memory_space, MemorySpace> &&
+            std::is_same_v<typename Neighbors::memory_space, MemorySpace> &&
+            detail::can_access<Exec, MemorySpace>,
+        "hopfuse: the arrays must be in the graph's memory space, and exec must reach it");
+    detail::require(detail::is_contiguous(offsets) && detail::is_contiguous(neighbors),
+                    "offsets and neighbors must be contiguous, but their strides are ",
+                    offsets.stride(0), " and ", neighbors.stride(0));
+    const auto rows = detail::max<std::int64_t>(static_cast<std::int64_t>(offsets.size()) - 1, 0);
+    const std::int64_t columns = num_sources.value_or(rows);
+    detail::require(rows <= max_nodes && columns >= 0 && columns <= max_nodes, "a graph has 0 to ",
+                    max_nodes, " nodes, not ", rows > max_nodes ? rows : columns);
+    csr_ = {offsets.size() > 0 ? offsets.data() : nullptr,
+            reinterpret_cast<const NodeId*>(neighbors.data()),
+            sizeof(Offset) == 8,
+            static_cast<NodeId>(rows),
+            static_cast<NodeId>(columns),
+            static_cast<EdgeId>(neighbors.size())};
+    degrees_ = detail::check_csr(exec, csr_);
+  }
+
+  /// Takes the pattern of a KokkosSparse::CrsMatrix: entry (i, j) means that i reads from j.
+  template <class Exec, class CrsMatrix, class = decltype(std::declval<CrsMatrix>().graph.row_map)>
+  Graph(const Exec& exec, const CrsMatrix& matrix)
+      : Graph(exec, matrix.graph.row_map, matrix.graph.entries, matrix.numCols()) {}
+
+  NodeId num_nodes() const { return csr_.rows; }
+  /// The rows that a feature matrix must have: num_nodes() unless the graph is rectangular.
+  NodeId num_sources() const { return csr_.columns; }
+  EdgeId num_edges() const { return csr_.edges; }
+  const DegreeStatistics& degrees() const { return degrees_; }
+
+  const detail::Csr& csr() const { return csr_; }
+
+ private:
+  std::shared_ptr<const void> arrays_;
+  detail::Csr csr_;
+  DegreeStatistics degrees_;
+};
+
+}  // namespace hopfuse

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "hopfuse/graph/graph.hpp"
+
+namespace hopfuse {
+
+/// Whether there are as many edges u -> v as v -> u, for all u and v. It compares 64-bit checksums
+/// in one pass, so there is a negligible chance that an asymmetric graph passes.
+template <class Exec>
+bool is_symmetric(const Exec& exec, const Graph<typename Exec::memory_space>& graph);
+
+}  // namespace hopfuse
