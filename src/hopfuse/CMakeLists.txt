@@ -1,0 +1,31 @@
+add_library(hopfuse
+  aggregate/backward.cpp
+  aggregate/cpu_rows.cpp
+  aggregate/forward.cpp
+  aggregate/plan.cpp
+  aggregate/stages.cpp
+  core/features.cpp
+  core/memory.cpp
+  core/workspace.cpp
+  graph/from_edges.cpp
+  graph/generate.cpp
+  graph/graph.cpp
+  graph/shapes.cpp
+  graph/symmetry.cpp
+  sample/padded.cpp)
+add_library(hopfuse::hopfuse ALIAS hopfuse)
+if(Kokkos_ENABLE_CUDA)
+  target_sources(hopfuse PRIVATE graph/cuda/sort_by_key.cpp)
+endif()
+target_include_directories(hopfuse PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
+target_compile_features(hopfuse PUBLIC cxx_std_17)
+target_link_libraries(hopfuse PUBLIC Kokkos::kokkos)
+hopfuse_enable_warnings(hopfuse)
+
+# The row loops rely on the vectoriser in every build type, and read no floating-point flags.
+set_source_files_properties(aggregate/cpu_rows.cpp PROPERTIES COMPILE_OPTIONS
+  "$<$<CXX_COMPILER_ID:GNU,Clang>:-fno-trapping-math;-ffp-contract=fast>;$<$<CONFIG:RelWithDebInfo>:-O3>")
+
+if(HOPFUSE_ENABLE_IO)
+  add_subdirectory(io)
+endif()

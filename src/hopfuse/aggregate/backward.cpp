@@ -1,0 +1,167 @@
+#include "hopfuse/aggregate/argmax.hpp"
+#include "hopfuse/aggregate/checks.hpp"
+#include "hopfuse/aggregate/scatter.hpp"
+#include "hopfuse/aggregate/stages.hpp"
+#ifdef KOKKOS_ENABLE_CUDA
+#include "hopfuse/aggregate/cuda/ordered_scatter.hpp"
+#include "hopfuse/aggregate/cuda/scatter.hpp"
+#endif
+
+namespace hopfuse::detail {
+namespace {
+
+template <class Exec, class Real>
+void clear_table(const Exec& exec, const Rows& rows, std::int64_t expected_rows,
+                 const MatrixRef<Real>& table) {
+  // A CPU thread clears a block; a GPU's threads stride through the rows that turn out to be used.
+  const std::int64_t items =
+      ceil_div<std::int64_t>(expected_rows * table.row_stride, is_host<Exec> ? 1 << 14 : 8);
+  parallel_for(
+      "hopfuse::clear_table", exec, items, KOKKOS_LAMBDA(std::int64_t item) {
+        const std::int64_t size = rows.end() * table.row_stride;
+        if (is_host<Exec>) {
+          const std::int64_t block = ceil_div(size, items);
+          for (std::int64_t i = item * block; i < min(size, (item + 1) * block); ++i)
+            table.data[i] = 0;
+        } else {
+          for (std::int64_t i = item; i < size; i += items) table.data[i] = 0;
+        }
+      });
+}
+
+template <class Exec, class Real>
+void scatter_stage(const Stages<Exec, Real>& stages, int s, [[maybe_unused]] bool ordered,
+                   const ScatterTask<Real>& task) {
+  const Sampler<Exec>& sampler = stages.sampler();
+#ifdef KOKKOS_ENABLE_CUDA
+  if constexpr (!is_host<Exec>) {
+    if (!ordered) {
+      return stages.template for_each_source<true, true>(s, [&](const auto& source) {
+        if (sampler.warp_level) {
+          scatter_in_blocks(sampler.exec, sampler.machine, stages[s],
+                            stages.expected_rows(s, source.rows), source, task);
+        } else {
+          for_each_list("hopfuse::scatter", sampler.exec, source, stages.shape(s, source.rows),
+                        AtomicScatter<Real>{task});
+        }
+      });
+    }
+    if (sampler.warp_level) {
+      return stages.template for_each_source<false, true>(s, [&](const auto& source) {
+        ordered_scatter_in_warps(sampler.exec, sampler.machine, source, task);
+      });
+    }
+  }
+#endif
+  stages.template for_each_source<false, true>(s, [&](const auto& source) {
+    using Source = std::decay_t<decltype(source)>;
+    OrderedScatter<Exec, Source, Real>{source, task}.run(sampler.exec, sampler.machine);
+  });
+}
+
+/// The gradient of a sum or a mean flows down through the tables.
+template <class Exec, class Real>
+void scatter_columns(const Stages<Exec, Real>& stages, bool ordered,
+                     const MatrixRef<const Real>& grad_out, const MatrixRef<Real>& grad_x) {
+  MatrixRef<const Real> from = grad_out;
+  for (int s = 0; s <= stages.last(); ++s) {
+    const MatrixRef<Real> to = s == stages.last() ? grad_x : stages.table(s + 1, grad_x.columns);
+    if (s < stages.last()) {
+      const Rows rows = stages.rows(s + 1);
+      clear_table(stages.sampler().exec, rows, stages.expected_rows(s + 1, rows), to);
+    }
+    scatter_stage(stages, s, ordered,
+                  ScatterTask<Real>{from, to, stages.averages(s), stages.may_miss_leaves(s)});
+    from = to.as_const();
+  }
+}
+
+template <class Exec, class Real, class Scalar>
+void find_winners(const Stages<Exec, Real>& stages, int s, const MatrixRef<const Scalar>& from) {
+  const std::int64_t columns = from.columns;
+  const FindWinners<Scalar> find{
+      from, s < stages.last() ? stages.winners(s + 1, columns) : MatrixRef<NodeId>(),
+      stages.table(s, columns), stages.winners(s, columns)};
+  stages.template for_each_source<false, true>(s, [&](const auto& source) {
+    for_each_list("hopfuse::find_winners", stages.sampler().exec, source,
+                  stages.shape(s, source.rows), find);
+  });
+}
+
+template <class Exec, class Scalar, class Real>
+void add_gradient(const Sampler<Exec>& sampler, Workspace<Exec>& workspace, const Call& call,
+                  int hops, const MatrixRef<const Real>& grad_out,
+                  const BackwardArrays<Scalar>& arrays) {
+  if (grad_out.empty() || (call.samples && (*call.samples)[hops - 1].empty())) return;
+  const bool ordered = is_host<Exec> || call.options.deterministic;
+  const Pass pass = call.options.reduce == Reduce::max ? Pass::argmax
+                    : ordered                          ? Pass::ordered_scatter
+                                                       : Pass::scatter;
+  const Stages<Exec, Real> stages(sampler, workspace, call, hops, pass, grad_out.columns,
+                                  sizeof(Scalar));
+  for (std::int64_t first = 0; first < grad_out.columns; first += stages.pass_columns()) {
+    const MatrixRef<const Real> from = grad_out.column_block(first, stages.pass_columns());
+    const MatrixRef<Real> to = arrays.grad_x.column_block(first, from.columns);
+    if (pass != Pass::argmax) {
+      scatter_columns(stages, ordered, from, to);
+      continue;
+    }
+    find_winners(stages, stages.last(), arrays.x->column_block(first, from.columns));
+    for (int s = stages.last() - 1; s >= 0; --s) {
+      find_winners(stages, s, stages.table(s + 1, from.columns).as_const());
+    }
+    add_to_winners(sampler.exec, stages.winners(0, from.columns), from, to, ordered);
+  }
+}
+
+/// A GPU reports a bad id while it loads the samples; a host refuses before it adds anything.
+template <class Exec>
+void check_saved_hop([[maybe_unused]] const Exec& exec, const Call& call, int hop) {
+  const MatrixRef<NodeId> ids = (*call.samples)[hop];
+  require(ids.columns <= max_nodes, "the samples have ", ids.columns,
+          " leaves for each root; the limit is ", max_nodes);
+  if constexpr (is_host<Exec>) {
+    const NodeId limit = call.graph.columns;
+    const IdOutside outside{{ids.data, ids.rows * ids.columns}, no_node, limit};
+    const auto bad = find_first("hopfuse::check_samples", exec, outside.ids.size, outside);
+    if (bad) fail_id_out_of_range(IdArray::samples, *bad / ids.columns, ids.data[*bad], limit);
+  }
+}
+
+}  // namespace
+
+template <class Exec, class Scalar>
+void backward(const Exec& exec, const Call& call, const BackwardArrays<Scalar>& arrays) {
+  const std::int64_t width = arrays.grad_out.columns;
+  const int hops = call.options.fanouts.hops();
+  require_shape("grad_out", arrays.grad_out, call.roots.size, "roots", width);
+  require_shape("grad_x", arrays.grad_x, call.graph.columns, "nodes", width);
+  require_apart("grad_x", arrays.grad_x, "grad_out", arrays.grad_out);
+  if (arrays.grad_first_hop) {
+    require_shape("grad_first_hop", *arrays.grad_first_hop, call.roots.size, "roots", width);
+    require_apart("grad_x", arrays.grad_x, "grad_first_hop", *arrays.grad_first_hop);
+  }
+  require(arrays.x || call.options.reduce != Reduce::max,
+          "the gradient of a maximum needs the features: set BackwardExtras::x");
+  if (arrays.x) {
+    require_shape("x", *arrays.x, call.graph.columns, "nodes", width);
+    require_apart("grad_x", arrays.grad_x, "x", *arrays.x);
+  }
+  check_call<Exec>(call);
+  if (call.samples) check_saved_hop(exec, call, hops - 1);
+  if (call.samples && arrays.grad_first_hop) check_saved_hop(exec, call, 0);
+
+  Workspace<Exec> workspace(exec);
+  const Sampler<Exec> sampler = make_sampler(exec, call);
+  add_gradient(sampler, workspace, call, hops, arrays.grad_out, arrays);
+  if (arrays.grad_first_hop)
+    add_gradient(sampler, workspace, call, 1, *arrays.grad_first_hop, arrays);
+}
+
+#define HOPFUSE_INSTANTIATE(Exec)                                                  \
+  template void backward(const Exec&, const Call&, const BackwardArrays<float>&);  \
+  template void backward(const Exec&, const Call&, const BackwardArrays<double>&); \
+  template void backward(const Exec&, const Call&, const BackwardArrays<BFloat16>&);
+HOPFUSE_FOR_EACH_BACKEND(HOPFUSE_INSTANTIATE)
+
+}  // namespace hopfuse::detail

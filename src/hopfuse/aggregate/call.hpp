@@ -1,0 +1,40 @@
+#pragma once
+// The calls as the compiled library takes them.
+
+#include "hopfuse/aggregate/options.hpp"
+#include "hopfuse/core/matrix_ref.hpp"
+#include "hopfuse/graph/csr.hpp"
+
+namespace hopfuse::detail {
+
+/// What the forward and the backward call have in common.
+struct Call {
+  const Csr& graph;
+  const DegreeStatistics& degrees;
+  VectorRef<const NodeId> roots;
+  const AggregateOptions& options;
+  std::optional<std::array<MatrixRef<NodeId>, max_hops>> samples;
+};
+
+template <class Scalar>
+struct ForwardArrays {
+  MatrixRef<const Scalar> x;
+  MatrixRef<RealOf<Scalar>> out;
+  std::optional<MatrixRef<RealOf<Scalar>>> first_hop;
+};
+
+template <class Scalar>
+struct BackwardArrays {
+  MatrixRef<const RealOf<Scalar>> grad_out;
+  MatrixRef<RealOf<Scalar>> grad_x;
+  std::optional<MatrixRef<const RealOf<Scalar>>> grad_first_hop;
+  std::optional<MatrixRef<const Scalar>> x;
+};
+
+template <class Exec, class Scalar>
+void forward(const Exec& exec, const Call& call, const ForwardArrays<Scalar>& arrays);
+
+template <class Exec, class Scalar>
+void backward(const Exec& exec, const Call& call, const BackwardArrays<Scalar>& arrays);
+
+}  // namespace hopfuse::detail

@@ -1,0 +1,85 @@
+#pragma once
+// How a call is carried out. Its hops are cut into stages. A stage reduces the trees of its rows in
+// one kernel; after a cut, the rows are the distinct nodes reached, and their results form a table
+// that the stage above reads in place of the features.
+
+#include "hopfuse/aggregate/call.hpp"
+#include "hopfuse/core/machine.hpp"
+#include "hopfuse/sample/forest.hpp"
+#include "hopfuse/sample/frontier.hpp"
+
+namespace hopfuse::detail {
+
+enum class Pass {
+  gather,
+  /// Adds with atomics.
+  scatter,
+  /// Each destination row has one owner, which reads all the lists.
+  ordered_scatter,
+  /// Finds where each maximum came from.
+  argmax
+};
+
+struct Job {
+  const Call& call;
+  int hops;
+  Pass pass;
+  bool from_saved_samples;
+  std::int64_t width;
+  int scalar_size;
+  int real_size;
+  Machine machine;
+  bool warp_level;
+};
+
+struct Stage {
+  Hops hops;
+  /// One hop that takes every edge. Then hops.leaves() is only a typical length.
+  bool whole_rows = false;
+  /// Whether leaves carry weights. A mean over one hop divides at the end instead.
+  bool weighted = false;
+  /// Whether the rows are all the nodes, which saves finding those that are reached.
+  bool all_nodes = false;
+  std::int64_t max_rows = 0;
+  /// If not 0, the lists are stored, this many at a time, before they are used.
+  std::int64_t stored_rows = 0;
+  /// If not 0, all rows finish this many bytes of columns before the next, so that these stay in
+  /// L2.
+  int tile_bytes = 0;
+
+  double expected_rows = 0;
+  double expected_leaves = 0;
+  double expected_distinct_leaves = 0;
+};
+
+struct Plan {
+  std::array<Stage, max_hops> stages;
+  int stage_count = 0;
+  /// Tables hold this many columns; a wider job takes several passes.
+  std::int64_t pass_columns = 0;
+  std::int64_t table_pitch = 0;
+  std::int64_t list_bytes = 0;
+};
+
+/// The cheapest plan whose buffers fit the budget. Throws OutOfMemory if there is none.
+Plan make_plan(const Job& job, std::size_t budget);
+
+/// A plan's pieces of the workspace. Stage 0 has the roots, so no frontier and no table.
+struct Buffers {
+  std::array<Frontier, max_hops> frontiers;
+  std::array<void*, max_hops> tables{};
+  /// For Pass::argmax, the node that each maximum came from.
+  std::array<NodeId*, max_hops> winners{};
+  char* lists = nullptr;
+
+  Buffers(Arena& arena, const Job& job, const Plan& plan);
+};
+
+/// The inner nodes of one padded tree, which need a share each while saved samples are weighed.
+inline std::int64_t inner_nodes(const Hops& hops) {
+  std::int64_t nodes = 0;
+  for (int level = 0; level < hops.depth; ++level) nodes += hops.width(level);
+  return nodes;
+}
+
+}  // namespace hopfuse::detail
