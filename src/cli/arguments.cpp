@@ -1,0 +1,215 @@
+#include "cli/arguments.hpp"
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <map>
+
+#include "cli/version.hpp"
+#include "hopfuse/core/error.hpp"
+#include "hopfuse/io/text/words.hpp"
+
+namespace cli {
+namespace {
+
+using hopfuse::detail::fail;
+
+/// Strict, where CLI11 would read 010 as octal and wrap -1 round.
+template <class Integer>
+Integer parse_integer(const std::string& flag, const std::string& text, const char* expected) {
+  Integer value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || end != text.data() + text.size())
+    fail(flag, ": '", text, "' is not ", expected);
+  return value;
+}
+
+using Setter = std::function<void(const std::string&)>;
+
+CLI::Option* add_parsed(CLI::App& app, const std::string& flag, const std::string& type,
+                        const Setter& set, const std::string& help) {
+  return app.add_option_function<std::string>(flag, set, help)->type_name(type);
+}
+
+CLI::Option* add_choice(CLI::App& app, const std::string& flag,
+                        const std::vector<std::string>& choices, const Setter& set,
+                        const std::string& help) {
+  const std::string listed = CLI::detail::join(choices, "|");
+  const auto check_and_set = [=](const std::string& text) {
+    const std::string choice = hopfuse::detail::lower_case(text);
+    if (std::count(choices.begin(), choices.end(), choice) == 0)
+      fail(flag, ": '", text, "' is not one of ", listed);
+    set(choice);
+  };
+  return add_parsed(app, flag, listed, check_and_set, help);
+}
+
+Setter assign_to(std::string& target) {
+  return [&target](const std::string& text) { target = text; };
+}
+
+void add_seed(CLI::App& app, std::uint64_t& seed) {
+  add_parsed(
+      app, "--seed", "N",
+      [&seed](const std::string& text) {
+        seed = parse_integer<std::uint64_t>("--seed", text, "a whole number from 0 to 2^64 - 1");
+      },
+      "The same seed gives the same draws on every backend (default: 0)");
+}
+
+void add_input(CLI::App& app, Input& input) {
+  hopfuse::ReadOptions& options = input.options;
+  app.add_option("GRAPH", input.path,
+                 "HDF5, Matrix Market, an edge list (plain or gzip), or a folder of triples")
+      ->required()
+      ->type_name("");
+  for (CLI::Option* option : {
+           app.add_flag("--undirected", options.undirected,
+                        "Add the reverse of each edge that lacks one"),
+           app.add_flag(
+               "--reverse", options.reverse,
+               "Turn every edge round; by default a node reads from the sources of its edges"),
+           app.add_option(
+                  "--features", options.features,
+                  "A path inside GRAPH, FILE:PATH for other HDF5, or a table with a row per node")
+               ->type_name("PATH"),
+           app.add_option("--labels", options.labels, "Given as --features is")->type_name("PATH"),
+           app.add_option("--adjacency", options.adjacency,
+                          "The graph's path, in an HDF5 file that holds several")
+               ->type_name("PATH"),
+           app.add_flag("--follow-links", options.follow_links,
+                        "Let HDF5 links and external storage lead to other files"),
+           add_parsed(
+               app, "--columns", "LIST",
+               [&options](const std::string& text) { options.columns = split_list(text); },
+               "An edge list's columns, from source,target,weight,time; - skips one"),
+           app.add_flag("--header", options.header,
+                        "An edge list's first row is a header, though it looks like an edge"),
+           app.add_flag("--names", options.names,
+                        "An edge list's ids are names, though they look like numbers"),
+       }) {
+    option->group("Reading the graph");
+  }
+}
+
+void add_precision(CLI::App& app, hopfuse::ReadOptions& options,
+                   const std::vector<std::string>& choices) {
+  using hopfuse::Precision;
+  add_choice(
+      app, "--precision", choices,
+      [&options](const std::string& text) {
+        options.precision = text == "float"    ? Precision::float32
+                            : text == "double" ? Precision::float64
+                                               : Precision::bfloat16;
+      },
+      "How features are stored (default: double if the file's type needs it, else float)");
+}
+
+void add_aggregate_options(CLI::App& app, Aggregate& aggregate) {
+  const auto set_fanouts = [&aggregate](const std::string& text) {
+    for (const std::string& word : split_list(text)) {
+      aggregate.fanouts.push_back(
+          parse_integer<int>("--fanout", word, "a whole number from -1 to 4096"));
+    }
+  };
+  add_parsed(app, "--fanout", "K1,K2", set_fanouts,
+             "Neighbours for each of 1 to 4 hops, from the root outwards: 0 to 4096, or -1 for all")
+      ->required();
+  add_choice(app, "--reduce", {"mean", "sum", "max"}, assign_to(aggregate.reduce),
+             "Applied at every hop (default: mean)");
+  app.add_option("--roots", aggregate.roots,
+                 "Every node (the default), a list of ids or names, or a file with one a line")
+      ->type_name("all|3,7,9|FILE");
+  add_seed(app, aggregate.seed);
+  app.add_flag("--replace", aggregate.replace, "Sample with replacement");
+  app.add_flag("--save-samples", aggregate.save_samples,
+               "Also write /hop1, /hop2, ...: the sampled ids, padded with -1");
+  add_precision(app, aggregate.input.options, {"float", "double", "bfloat16"});
+}
+
+}  // namespace
+
+std::vector<std::string> split_list(const std::string& list) {
+  std::vector<std::string> words;
+  for (std::size_t begin = 0; begin <= list.size();) {
+    const std::size_t end = std::min(list.find(',', begin), list.size());
+    words.push_back(CLI::detail::trim_copy(list.substr(begin, end - begin)));
+    begin = end + 1;
+  }
+  return words;
+}
+
+std::optional<Arguments> parse_arguments(int argc, const char* const* argv) {
+  CLI::App app("Samples a graph's neighbours and aggregates their features in one pass.",
+               "hopfuse");
+  app.set_version_flag("--version", "hopfuse " HOPFUSE_VERSION);
+  app.get_formatter()->column_width(38);
+  app.footer("Run hopfuse COMMAND --help for a command's options. Bad input ends with status 2.");
+  app.require_subcommand(0, 1);
+  Arguments arguments;
+  const auto add_backend = [&](CLI::App& to) {
+    add_choice(to, "--backend", {"serial", "openmp", "cuda"}, assign_to(arguments.backend),
+               "Default: the fastest that this build has");
+  };
+  add_backend(app);
+  const auto add_command = [&](const char* name, const char* help, const char* example,
+                               auto& command, bool writes) -> CLI::App& {
+    CLI::App& added = *app.add_subcommand(name, help);
+    added.group("Commands")->footer(std::string("Example:\n  hopfuse ") + name + " " + example);
+    added.callback([&arguments, &command] { arguments.command = command; });
+    if (writes) {
+      added
+          .add_option("-o,--output", arguments.output,
+                      "The HDF5 file to write; an older one is replaced only on success")
+          ->required()
+          ->type_name("OUT.h5");
+    }
+    add_backend(added);
+    return added;
+  };
+
+  Info info;
+  CLI::App& info_app =
+      add_command("info", "Tell what a graph file holds", "cora.h5 --json", info, false);
+  info_app.add_flag("--json", info.json, "Print JSON");
+  add_input(info_app, info.input);
+
+  Generate generate;
+  CLI::App& generate_app = add_command("generate", "Draw a graph shaped like a published data set",
+                                       "--like products --scale 0.1 -o graph.h5", generate, true);
+  generate_app.add_option("--like", generate.like, "arxiv, reddit, products, retail or wikikg2")
+      ->required()
+      ->type_name("SHAPE");
+  generate_app.add_option("--scale", generate.scale, "Multiplies the number of nodes (default: 1)")
+      ->type_name("S");
+  add_choice(generate_app, "--ids", {"shuffled", "clustered"}, assign_to(generate.ids),
+             "Whether communities have consecutive ids (default: shuffled)");
+  add_seed(generate_app, generate.seed);
+
+  Convert convert;
+  CLI::App& convert_app =
+      add_command("convert", "Rewrite a graph in hopfuse's own format, which loads fastest",
+                  "edges.csv --columns source,target,time -o graph.h5", convert, true);
+  add_precision(convert_app, convert.input.options, {"float", "double"});
+  add_input(convert_app, convert.input);
+
+  Aggregate aggregate;
+  CLI::App& aggregate_app = add_command(
+      "aggregate", "Sample neighbours and reduce their features; writes /roots and /out",
+      "cora.h5 --fanout 15,10 -o out.h5", aggregate, true);
+  add_aggregate_options(aggregate_app, aggregate);
+  add_input(aggregate_app, aggregate.input);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    fail(error.what(), " (see --help)");
+  }
+  if (app.get_subcommands().empty())
+    fail("a command is needed: info, generate, convert or aggregate (see --help)");
+  return arguments;
+}
+
+}  // namespace cli
