@@ -1,0 +1,65 @@
+find_package(Catch2 REQUIRED)
+
+add_executable(hopfuse-tests
+  support/main.cpp
+  support/problem.cpp
+  backward_test.cpp
+  forward_test.cpp
+  graph_test.cpp
+  interface_test.cpp
+  large_test.cpp
+  sampling_test.cpp)
+if(Kokkos_ENABLE_CUDA)
+  target_sources(hopfuse-tests PRIVATE cuda_test.cpp)
+endif()
+target_link_libraries(hopfuse-tests PRIVATE hopfuse::hopfuse hopfuse-reference Catch2::Catch2)
+hopfuse_enable_warnings(hopfuse-tests)
+# The library does the heavy work, and optimising the assertions would double the build's time.
+if(NOT Kokkos_ENABLE_CUDA)
+  target_compile_options(hopfuse-tests PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
+endif()
+
+# Tests are listed by tag, since a CUDA build cannot be run to discover them where it is compiled.
+function(hopfuse_add_test name tags threads)
+  add_test(NAME ${name} COMMAND hopfuse-tests ${tags})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "OMP_NUM_THREADS=${threads};OMP_PROC_BIND=false")
+endfunction()
+
+foreach(tag IN ITEMS graph sampling forward backward interface)
+  hopfuse_add_test(${tag} "[${tag}]" 2)
+endforeach()
+foreach(threads IN ITEMS 1 4)
+  hopfuse_add_test(threads-${threads} "random*,building*,deterministic*" ${threads})
+endforeach()
+if(Kokkos_ENABLE_CUDA)
+  hopfuse_add_test(cuda "[cuda]" 2)
+endif()
+
+if(HOPFUSE_ENABLE_IO)
+  set(HOPFUSE_TEST_DATA "${PROJECT_SOURCE_DIR}/../shared/data" CACHE PATH
+      "Public data sets for the tests; those that need them are skipped if it is absent")
+  find_package(HDF5 REQUIRED COMPONENTS C)
+  find_package(ZLIB REQUIRED)
+  target_sources(hopfuse-tests PRIVATE support/files.cpp hdf5_test.cpp real_data_test.cpp text_test.cpp)
+  target_link_libraries(hopfuse-tests PRIVATE hopfuse::io HDF5::HDF5 ZLIB::ZLIB)
+  foreach(tag IN ITEMS hdf5 text data)
+    hopfuse_add_test(${tag} "[${tag}]" 2)
+  endforeach()
+  set_property(TEST data APPEND PROPERTY ENVIRONMENT HOPFUSE_TEST_DATA=${HOPFUSE_TEST_DATA})
+  set_tests_properties(data PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped: ")
+
+  if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
+    add_executable(hopfuse-fuzz-text fuzz_text.cpp)
+    target_link_libraries(hopfuse-fuzz-text PRIVATE hopfuse::io -fsanitize=fuzzer)
+  else()
+    # Compiled so that it keeps up with the library.
+    add_library(hopfuse-fuzz-text OBJECT fuzz_text.cpp)
+    target_link_libraries(hopfuse-fuzz-text PRIVATE hopfuse::io)
+  endif()
+endif()
+
+if(HOPFUSE_BUILD_CLI)
+  target_sources(hopfuse-tests PRIVATE cli_test.cpp)
+  add_dependencies(hopfuse-tests hopfuse-cli)
+  hopfuse_add_test(cli "[cli]" 2)
+endif()

@@ -1,0 +1,114 @@
+#include <sys/wait.h>
+
+#include <cstdlib>
+
+#include "hopfuse/io/text/words.hpp"
+#include "support/backends.hpp"
+#include "support/files.hpp"
+#include "support/problem.hpp"
+
+using hopfuse::detail::concat;
+using namespace support;
+
+namespace {
+
+struct Run {
+  int status;
+  std::string out;
+  std::string errors;
+};
+
+/// Runs the program, which lies beside the tests, in the scratch folder.
+Run run(const Scratch& scratch, const std::string& arguments, const std::string& prelude = "true") {
+  const Scratch logs;
+  const auto program = std::filesystem::canonical("/proc/self/exe").replace_filename("hopfuse");
+  const int status =
+      std::system(concat("cd '", scratch.path(""), "' && ", prelude, " && ", program, ' ',
+                         arguments, " >'", logs.path("out"), "' 2>'", logs.path("errors"), "'")
+                      .c_str());
+  return {WEXITSTATUS(status), bytes_of(logs.path("out")), bytes_of(logs.path("errors"))};
+}
+
+void check_refused(const Run& refused, const std::string& cause) {
+  CHECK(refused.status == 2);
+  CHECK_CONTAINS(refused.errors, cause);
+  CHECK(std::count(refused.errors.begin(), refused.errors.end(), '\n') == 1);
+}
+
+}  // namespace
+
+BACKEND_TEST("generate and aggregate give the oracle's samples and values", "[cli]") {
+  USING_EXEC;
+  const Scratch scratch;
+  const std::string backend = concat(" --backend ", hopfuse::detail::lower_case(Exec::name()));
+  REQUIRE(run(scratch, "generate --like arxiv --scale 0.003 -o g.h5" + backend).status == 0);
+  REQUIRE(run(scratch,
+              "aggregate g.h5 --fanout 4,3 --roots 3,7,3 --seed 9 --reduce max --replace "
+              "--save-samples -o out.h5" +
+                  backend)
+              .status == 0);
+  const HostFile file = read(scratch.path("g.h5"));
+  reference::Matrix x(file.graph.num_nodes(), 128);
+  x.values = features_of(file);
+  Problem problem(reference::graph_of_rows(rows_of(file)), x, {3, 7, 3}, {4, 3});
+  problem.seed = 9;
+  problem.reduce = hopfuse::Reduce::max;
+  problem.replace = true;
+  const std::vector<std::int32_t> leaves = pad(problem.forest(), problem.fanouts)[1];
+  const Stored hop2 = read_array(scratch.path("out.h5"), "hop2");
+  CHECK(hop2.shape == std::vector<hsize_t>{3, 4, 3});
+  CHECK(hop2.values == std::vector<double>(leaves.begin(), leaves.end()));
+  CHECK(read_array(scratch.path("out.h5"), "roots").values == std::vector<double>{3, 7, 3});
+  CHECK(read_array(scratch.path("out.h5"), "out").values == problem.expected().values);
+}
+
+TEST_CASE("names, tables and directions work from the command line", "[cli]") {
+  const Scratch scratch;
+  scratch.write("edges.csv", "from,to,time\nann,bob,1.5\ncy,bob,20\n");
+  scratch.write("x.csv", "name,f\nann,1\nbob,10\ncy,3\n");
+  scratch.write("roots.txt", "id\nbob\n\nann\n");
+  REQUIRE(run(scratch, "convert edges.csv --features x.csv -o g.h5").status == 0);
+  const std::string json = run(scratch, "info g.h5 --json").out;
+  for (const char* part :
+       {"\"nodes\": 3", "\"edges\": 2", "\"max_degree\": 2", "\"feature_width\": 1",
+        "\"empty_rows\": 2", "\"symmetric\": false", "\"time_min\": 1.5"}) {
+    CHECK_CONTAINS(json, part);
+  }
+  CHECK_CONTAINS(run(scratch, "aggregate g.h5 --fanout -1 --roots roots.txt -o out.h5").errors,
+                 "target reads from its source");
+  CHECK(read_array(scratch.path("out.h5"), "out").values == std::vector<double>{2, 0});
+  run(scratch, "aggregate g.h5 --fanout -1 --roots bob,ann --reverse -o out.h5");
+  CHECK(read_array(scratch.path("out.h5"), "out").values == std::vector<double>{0, 10});
+}
+
+TEST_CASE("bad input ends with status 2 and one line, and harms no file", "[cli]") {
+  const Scratch scratch;
+  Hdf5File(scratch.path("g.h5"))
+      .array("edge_index", H5T_STD_I64LE, {0, 1, 1, 0}, {2, 2})
+      .array("x", H5T_IEEE_F32LE, std::vector<long double>(100'000), {2, 50'000});
+  scratch.write("edges", "0 1\n");
+  scratch.write("out.h5", "older");
+  const auto aggregate = [&](const std::string& arguments) {
+    return run(scratch, "aggregate -o out.h5 " + arguments);
+  };
+  check_refused(aggregate("g.h5 --fanout 5000"), "--fanout: the fanout of hop 1 is 5000");
+  check_refused(aggregate("g.h5 --fanout 3,,3"), "--fanout: '' is not a whole number");
+  check_refused(aggregate("g.h5 --fanout 3 --seed -1"), "--seed: '-1'");
+  check_refused(aggregate("g.h5 --fanout 3 --roots 0,2"),
+                "--roots: '2' is not a node: the graph has 2");
+  check_refused(aggregate("g.h5 --fanout -1 --save-samples"), "padded samples need a fixed fanout");
+  check_refused(aggregate("g.h5 --fanout 4096,4096,4096,4096 --save-samples"),
+                "memory for the results");
+  check_refused(aggregate("g.h5 --fanout 3 --columns source,target"), "apply only to edge lists");
+  check_refused(aggregate("g.h5 --fanout 3 --json"), "--json");
+  check_refused(aggregate("edges --fanout 3"),
+                "edges: it has no features; give them with --features");
+  check_refused(aggregate("absent --fanout 3"), "absent: cannot open it");
+  check_refused(run(scratch, "aggregate g.h5 --fanout 3 -o ./g.h5"), "would replace an input");
+  check_refused(run(scratch, "aggregate g.h5 --fanout 3 -o out.h5", "ulimit -f 100"),
+                "out.h5: cannot write /out: File too large");
+  check_refused(run(scratch, ""), "a command is needed");
+  CHECK(bytes_of(scratch.path("out.h5")) == "older");
+  CHECK(scratch.file_count() == 3);
+  CHECK_CONTAINS(run(scratch, "aggregate --help").out, "--fanout");
+}

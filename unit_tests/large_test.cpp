@@ -1,0 +1,54 @@
+// Indices past 2^31. Each test needs 9 to 18 GB, so they are hidden: hopfuse-tests "[large]"
+
+#include "support/backends.hpp"
+#include "support/problem.hpp"
+#include "support/transfer.hpp"
+
+using hopfuse::detail::allocate;
+using namespace support;
+
+BACKEND_TEST("with more than 2^31 edges, each sum of ones is the degree", "[.][large]") {
+  USING_EXEC;
+  const Exec exec;
+  const int nodes = 2200;
+  const std::int64_t degree = 1'000'000;
+  std::vector<std::int64_t> offsets(nodes + 1);
+  for (int v = 0; v <= nodes; ++v) offsets[v] = v * degree;
+  const auto neighbors = allocate<std::int32_t*>(exec, "neighbors", offsets.back());
+  Kokkos::deep_copy(neighbors, 0);
+  upload_to<Exec>(neighbors.data() + offsets[nodes - 1], std::vector<std::int32_t>(degree, 7));
+  const hopfuse::Graph<typename Exec::memory_space> graph(exec, upload<Exec>(offsets), neighbors);
+  const auto x = allocate<float**>(exec, "x", nodes, 1);
+  upload_to<Exec>(x.data(), std::vector<float>(nodes, 1));
+  const auto roots = upload<Exec>(first_nodes(nodes));
+  const auto out = allocate<float**>(exec, "out", nodes, 1);
+  hopfuse::sample_aggregate(exec, graph, x, roots, out, {{-1}, 0, hopfuse::Reduce::sum});
+  CHECK((download_matrix<Exec>(out).values == std::vector<double>(nodes, degree)));
+
+  hopfuse::ForwardExtras<float, typename Exec::memory_space> extras;
+  extras.samples = hopfuse::make_samples(exec, nodes, {2});
+  hopfuse::sample_aggregate(exec, graph, x, roots, out, {{2}, 0}, extras);
+  CHECK(download<Exec>(*extras.samples, 1)[0].back() == 7);
+}
+
+BACKEND_TEST("the last row of a matrix of more than 2^31 elements is reached", "[.][large]") {
+  USING_EXEC;
+  const Exec exec;
+  const int nodes = 8'700'000;
+  const int width = 256;
+  const auto graph = hopfuse::graph_from_edges(exec, upload<Exec>(std::vector{nodes - 1}),
+                                               upload<Exec>(std::vector{0}), nodes);
+  const auto x = allocate<float**>(exec, "x", nodes, width);
+  float* const last_row = x.data() + std::int64_t{nodes - 1} * width;
+  const auto roots = upload<Exec>(first_nodes(1));
+  const auto out = allocate<float**>(exec, "out", 1, width);
+  for (const auto path : {hopfuse::KernelPath::fastest, hopfuse::KernelPath::portable}) {
+    hopfuse::AggregateOptions options{{3}, 0};
+    options.path = path;
+    upload_to<Exec>(last_row, std::vector<float>(width, 3));
+    hopfuse::sample_aggregate(exec, graph, x, roots, out, options);
+    CHECK(download_matrix<Exec>(out).values == std::vector<double>(width, 3));
+    hopfuse::sample_aggregate_backward(exec, graph, out, roots, x, options);
+    CHECK(download<Exec>(last_row, width) == std::vector<float>(width, 6));
+  }
+}
