@@ -40,8 +40,10 @@ struct Events {
     namespace tools = Kokkos::Tools::Experimental;
     allocations = 0;
     kernels.clear();
-    tools::set_allocate_data_callback(
-        [](auto, const char*, const void*, std::uint64_t) { ++allocations; });
+    // Kokkos 4 reports an allocation of no bytes at every CUDA team launch.
+    tools::set_allocate_data_callback([](auto, const char*, const void*, std::uint64_t bytes) {
+      allocations += bytes > 0 ? 1 : 0;
+    });
     tools::set_begin_parallel_for_callback(
         [](const char* label, std::uint32_t, std::uint64_t*) { kernels.emplace_back(label); });
     call();

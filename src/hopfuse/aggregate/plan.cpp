@@ -19,9 +19,12 @@ class GraphModel {
         replace_(call.options.replace) {}
 
   double picks(int hop, int fanout) const {
-    if (fanout == all_neighbors) return hop == 0 ? mean_degree_ : neighbor_degree_;
+    const double degree = hop == 0 ? mean_degree_ : neighbor_degree_;
+    if (fanout == all_neighbors) return degree;
     if (replace_) return fanout;
-    return std::fmin(fanout, hop == 0 ? mean_degree_ : neighbor_degree_);
+    // Where degrees are skewed, many rows are shorter than the fanout even if their mean is not.
+    const bool skewed = neighbor_degree_ > 2 * mean_degree_;
+    return skewed ? fanout * degree / (fanout + degree) : std::fmin(fanout, degree);
   }
 
   /// How many different nodes that many picks reach.

@@ -17,7 +17,7 @@ struct Costs {
   /// A further stage's launches.
   double stage;
 };
-inline constexpr Costs gpu_costs{64, 2, 32, 120e6};
+inline constexpr Costs gpu_costs{96, 2, 32, 100e6};
 inline constexpr Costs cpu_costs{128, 2, 32, 300e3};
 
 /// With this many picks for each node, nearly all are reached, and finding out which does not pay.
