@@ -78,7 +78,8 @@ class RowParser {
       : format_(format),
         keeps_weights_(parts.weights && format.weight != RowFormat::absent),
         keeps_times_(parts.times && format.time != RowFormat::absent),
-        may_be_plain_(!format.names && !format.dates && format.width != RowFormat::absent),
+        may_be_plain_(!format.names && format.width != RowFormat::absent &&
+                      !(format.dates && format.separator == blank_separator)),
         first_id_(format.shape ? 1 : 0),
         source_limit_(format.shape ? format.shape->second : max_nodes),
         target_limit_(format.shape ? format.shape->first : max_nodes) {
@@ -125,14 +126,23 @@ class RowParser {
       id = static_cast<NodeId>(number - first_id_);
       return taken && number - first_id_ < limit;
     };
+    const auto take_time = [&](Decimal& decimal) {
+      if (!format_.dates) return take_plain_decimal(next, end, decimal);
+      const std::string_view rest(next, end - next);
+      const std::string_view field = rest.substr(0, rest.find(format_.separator));
+      const std::optional<Decimal> date = parse_date(field);
+      next += field.size();
+      decimal = date.value_or(Decimal());
+      return date && decimal.places <= max_time_places;
+    };
     Decimal skipped;
     for (std::size_t column = 0;; ++column, ++next) {
-      const bool taken =
-          column == format_.source   ? take_id(values.source, source_limit_)
-          : column == format_.target ? take_id(values.target, target_limit_)
-          : column == format_.weight
-              ? take(fast_float::from_chars(next, end, values.weight))
-              : take_plain_decimal(next, end, column == format_.time ? values.time : skipped);
+      const bool taken = column == format_.source   ? take_id(values.source, source_limit_)
+                         : column == format_.target ? take_id(values.target, target_limit_)
+                         : column == format_.weight
+                             ? take(fast_float::from_chars(next, end, values.weight))
+                         : column == format_.time ? take_time(values.time)
+                                                  : take_plain_decimal(next, end, skipped);
       if (!taken) return false;
       if (column + 1 == format_.width || next == end)
         return column + 1 == format_.width && next == end;
