@@ -223,6 +223,16 @@ TEST_CASE("other files are reached only when the user allows it", "[hdf5]") {
     CHECK_ERROR(read(file.path()), "--follow-links");
     CHECK(features_of(read(file.path(), trusting)) == Reals{7, 8, 9});
   }
+  const hid_t mapping = H5Pcreate(H5P_DATASET_CREATE);
+  const hsize_t length = 3;
+  const hid_t space = H5Screate_simple(1, &length, nullptr);
+  H5Pset_virtual(mapping, space, other.path().c_str(), "secret", space);
+  Hdf5File mapped(scratch.path("mapped"));
+  mapped.array("indptr", H5T_STD_I8LE, {0, 3}).array("indices", H5T_STD_I8LE, {}, {3}, mapping);
+  H5Sclose(space);
+  H5Pclose(mapping);
+  CHECK_ERROR(read(mapped.path()), "--follow-links");
+  CHECK(rows_of(read(mapped.path(), trusting)) == Rows{{7, 8, 9}});
   trusting.features = other.path() + ":secret";
   CHECK(features_of(read(scratch.write("edges", "0 1\n"), trusting)) == Reals{7, 8, 9});
 }

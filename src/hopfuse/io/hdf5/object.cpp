@@ -169,6 +169,11 @@ std::int64_t Object::size() const {
   return elements;
 }
 
+bool Object::was_written() const {
+  const Handle creation(H5Dget_create_plist(handle_), "inspect " + path_);
+  return size() == 0 || H5Dget_storage_size(handle_) > 0 || H5Pget_layout(creation) == H5D_VIRTUAL;
+}
+
 std::int64_t Object::chunk_extent(int axis) const {
   const Handle creation(H5Dget_create_plist(handle_), "inspect " + path_);
   std::array<hsize_t, H5S_MAX_RANK> extents{};

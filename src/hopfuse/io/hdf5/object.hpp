@@ -35,7 +35,7 @@ class Object {
   H5T_class_t type_class() const;
   std::size_t type_size() const;
   bool is_unsigned() const;
-  bool was_written() const { return size() == 0 || H5Dget_storage_size(handle_) > 0; }
+  bool was_written() const;
   /// The extent of a chunk along an axis, or 1.
   std::int64_t chunk_extent(int axis) const;
 
