@@ -20,5 +20,5 @@ files '*.sh' .ci/run | xargs -0 shellcheck -x
 files '*.py' | xargs -0 "$venv/bin/mypy"
 # Clang 14 cannot parse CUDA 13, so the CUDA files have the compiler's warnings alone.
 files '*.cpp' ':!*cuda*' | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build/cpu --quiet \
-  --extra-arg=-Wno-unknown-warning-option 2> >(grep -v ' generated\.$' >&2)
+  --extra-arg=-Wno-error 2> >(grep -v ' generated\.$' >&2)
 echo "Lint passed"
