@@ -64,14 +64,16 @@ TEST_CASE("a call waits for earlier work on its own stream", "[cuda]") {
 TEST_CASE("a captured step draws new samples at each replay", "[cuda]") {
   Random random(9);
   const auto rows = random_graph(random, 300, 12, 0.1);
-  Problem problem(rows, random_matrix(random, 300, 20), random_roots(random, 200, 300), {5, 4, 3});
+  Problem problem(rows, random_matrix(random, 300, 21), random_roots(random, 200, 300), {5, 4, 3});
   const Stream stream;
   const Cuda exec(stream.get());
   const auto graph = upload<Cuda>(rows);
   const auto roots = upload<Cuda>(problem.roots);
-  const DeviceMatrix x = upload_matrix(problem.x);
-  const DeviceMatrix out("out", 200, 20);
-  const DeviceMatrix grad_x("grad_x", 300, 20);
+  // An odd width in padded rows makes the call ask the driver where the allocation ends.
+  const auto x = hopfuse::make_features<double>(exec, "x", 300, 21);
+  hopfuse::copy_features(exec, x, upload_matrix(problem.x));
+  const DeviceMatrix out("out", 200, 21);
+  const DeviceMatrix grad_x("grad_x", 300, 21);
   const Kokkos::View<std::uint64_t, Kokkos::CudaSpace> seed("seed");
   hopfuse::ForwardExtras<double, Kokkos::CudaSpace> saved;
   saved.samples = hopfuse::make_samples(exec, 200, problem.fanouts);
@@ -114,7 +116,7 @@ TEST_CASE("a captured step draws new samples at each replay", "[cuda]") {
       problem.seed = download<Cuda>(seed.data(), 1)[0];
       CHECK(problem.seed > previous);
       const Matrix expected = problem.expected();
-      Matrix gradient(300, 20);
+      Matrix gradient(300, 21);
       add_gradient(problem.forest(), 3, for_oracle(problem.reduce), problem.x, expected, gradient);
       CHECK(distance(download_matrix<Cuda>(out), expected) < 1e-12);
       CHECK(distance(download_matrix<Cuda>(grad_x), gradient) < 1e-12);

@@ -90,10 +90,19 @@ void gather_packs(const Kokkos::Cuda& exec, const Machine& machine, const Stage&
                               task, tiling, task.to.rows_aligned_to(pack_bytes)});
 }
 
+/// A strided View may end with its last element, without the last row's padding.
+template <class Scalar>
+bool last_pack_exists(const MatrixRef<const Scalar>& matrix) {
+  const std::int64_t padded = round_up<std::int64_t>(matrix.columns, AlignedPack<Scalar>::size);
+  if (padded == matrix.columns || matrix.rows == 0) return true;
+  const Scalar* const last_row = matrix.row(matrix.rows - 1);
+  return allocation_reaches(last_row, last_row + padded);
+}
+
 template <class Op, class Source, class Scalar>
 void gather_in_blocks(const Kokkos::Cuda& exec, const Machine& machine, const Stage& stage,
                       std::int64_t rows, const Source& source, const GatherTask<Scalar>& task) {
-  if (AlignedPack<Scalar>::suits(task.from)) {
+  if (AlignedPack<Scalar>::suits(task.from) && last_pack_exists(task.from)) {
     gather_packs<Op, AlignedPack<Scalar>>(exec, machine, stage, rows, source, task);
   } else {
     gather_packs<Op, UnalignedPack<Scalar>>(exec, machine, stage, rows, source, task);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cuda.h>
 #include <cuda_runtime.h>
 
 #include <atomic>
@@ -17,6 +18,25 @@ inline bool is_capturing(const Kokkos::Cuda& exec) {
   cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
   check_cuda(cudaStreamIsCapturing(exec.cuda_stream(), &status));
   return status != cudaStreamCaptureStatusNone;
+}
+
+/// Whether the allocation that holds `inside` is known to reach as far as `end`.
+inline bool allocation_reaches(const void* inside, const void* end) {
+  static const auto address_range = [] {
+    void* function = nullptr;
+#if CUDART_VERSION >= 12050
+    check_cuda(cudaGetDriverEntryPointByVersion("cuMemGetAddressRange", &function, 12000,
+                                                cudaEnableDefault));
+#else
+    check_cuda(cudaGetDriverEntryPoint("cuMemGetAddressRange", &function, cudaEnableDefault));
+#endif
+    return reinterpret_cast<CUresult (*)(CUdeviceptr*, std::size_t*, CUdeviceptr)>(function);
+  }();
+  CUdeviceptr base = 0;
+  std::size_t bytes = 0;
+  return address_range != nullptr &&
+         address_range(&base, &bytes, reinterpret_cast<CUdeviceptr>(inside)) == CUDA_SUCCESS &&
+         reinterpret_cast<CUdeviceptr>(end) <= base + bytes;
 }
 
 /// Leaves the kernel as much L1 as its occupancy allows. Loads in flight are held in L1, and a
