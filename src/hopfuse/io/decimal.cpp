@@ -19,10 +19,6 @@ std::optional<Integer> parse_integer(std::string_view text) {
                                                                   : std::nullopt;
 }
 
-std::string_view without_plus(std::string_view text) {
-  return text.size() > 1 && text[0] == '+' && text[1] != '-' ? text.substr(1) : text;
-}
-
 /// timegm takes a lock, so each thread asks it once for each month.
 std::int64_t start_of_month(int year, int month) {
   thread_local std::unordered_map<int, std::int64_t> starts;

@@ -17,6 +17,11 @@ struct Decimal {
 
 inline constexpr int max_time_places = 18;
 
+/// from_chars does not take a leading plus.
+inline std::string_view without_plus(std::string_view text) {
+  return text.size() > 1 && text[0] == '+' && text[1] != '-' ? text.substr(1) : text;
+}
+
 /// Reads a short number such as 12 or 12.5 from `next`, and moves past it. False for any other.
 inline bool take_plain_decimal(const char*& next, const char* end, Decimal& number) {
   const char* const begin = next;

@@ -78,10 +78,9 @@ struct Outside {
 
 /// HDF5 would clamp a value that its target type cannot hold, so it is read as Stored and checked.
 template <class T, class Stored>
-HostArray<T> read_checked(const Line& line, std::int64_t lowest, std::int64_t highest,
-                          const std::string& rule, const Progress& progress) {
+HostArray<T> read_checked(const Line& line, std::int64_t highest, const std::string& rule,
+                          const Progress& progress) {
   std::vector<Stored> wide;
-  const auto low = static_cast<Stored>(std::is_signed_v<Stored> ? lowest : 0);
   const auto high = static_cast<Stored>(highest);
   return read_blocks<T>(line, progress, [&](std::int64_t begin, std::int64_t length, T* values) {
     if (sizeof(Stored) > sizeof(T)) wide.resize(length);
@@ -89,7 +88,7 @@ HostArray<T> read_checked(const Line& line, std::int64_t lowest, std::int64_t hi
         sizeof(Stored) > sizeof(T) ? wide.data() : reinterpret_cast<Stored*>(values);
     read_run(line, begin, length, stored);
     if (const auto bad = find_first("hopfuse::check_values", Host(), length,
-                                    Outside<Stored>{stored, low, high, highest < lowest})) {
+                                    Outside<Stored>{stored, 0, high, highest < 0})) {
       fail(place_of(line, begin + *bad), " is ", stored[*bad], ", but ", rule);
     }
     if (sizeof(Stored) > sizeof(T)) std::copy_n(stored, length, values);
@@ -168,17 +167,17 @@ HostArray<NodeId> read_ids(const Line& line, std::int64_t limit, const Progress&
                                              : concat("node ids are 0 to ", max_nodes - 1);
   const bool is_unsigned = line.dataset.is_unsigned();
   if (line.dataset.type_size() <= sizeof(NodeId)) {
-    return is_unsigned ? read_checked<NodeId, std::uint32_t>(line, 0, limit - 1, rule, progress)
-                       : read_checked<NodeId, std::int32_t>(line, 0, limit - 1, rule, progress);
+    return is_unsigned ? read_checked<NodeId, std::uint32_t>(line, limit - 1, rule, progress)
+                       : read_checked<NodeId, std::int32_t>(line, limit - 1, rule, progress);
   }
-  return is_unsigned ? read_checked<NodeId, std::uint64_t>(line, 0, limit - 1, rule, progress)
-                     : read_checked<NodeId, std::int64_t>(line, 0, limit - 1, rule, progress);
+  return is_unsigned ? read_checked<NodeId, std::uint64_t>(line, limit - 1, rule, progress)
+                     : read_checked<NodeId, std::int64_t>(line, limit - 1, rule, progress);
 }
 
 HostArray<std::int64_t> read_integers(const Line& line, const Progress& progress) {
   require_integers(line.dataset);
   if (line.dataset.is_unsigned()) {
-    return read_checked<std::int64_t, std::uint64_t>(line, 0, INT64_MAX, "it must be below 2^63",
+    return read_checked<std::int64_t, std::uint64_t>(line, INT64_MAX, "it must be below 2^63",
                                                      progress);
   }
   return read_blocks<std::int64_t>(line, progress,

@@ -3,6 +3,7 @@
 #include <fast_float/fast_float.h>
 
 #include "hopfuse/core/error.hpp"
+#include "hopfuse/io/decimal.hpp"
 
 namespace hopfuse::detail {
 namespace {
@@ -79,7 +80,7 @@ std::string unescape(std::string_view field) {
 }
 
 std::optional<double> parse_real(std::string_view field) {
-  if (field.size() > 1 && field[0] == '+' && field[1] != '-') field.remove_prefix(1);
+  field = without_plus(field);
   double value = 0;
   const auto [end, error] =
       fast_float::from_chars(field.data(), field.data() + field.size(), value);
