@@ -4,7 +4,7 @@ endif()
 find_package(benchmark REQUIRED)
 find_package(ZLIB REQUIRED)
 
-add_executable(hopfuse-bench files.cpp main.cpp measure.cpp paper.cpp workload.cpp)
+add_executable(hopfuse-bench files.cpp hubs.cpp main.cpp measure.cpp paper.cpp samplers.cpp workload.cpp)
 if(Kokkos_ENABLE_CUDA)
   target_sources(hopfuse-bench PRIVATE floor_cuda.cpp)
 else()

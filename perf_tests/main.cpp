@@ -3,6 +3,7 @@
 #include "files.hpp"
 #include "measure.hpp"
 #include "register.hpp"
+#include "samplers.hpp"
 #include "workload.hpp"
 
 namespace {
@@ -23,9 +24,10 @@ class Suite {
 
  private:
   const bench::Measurement& measured(const Case& c) {
-    std::string key = hopfuse::detail::concat(
-        c.shape, ' ', c.batch, ' ', c.width, ' ', c.backward, c.bfloat16, c.deterministic,
-        c.saved_samples, int(c.method), int(c.reduce), int(c.sharing), int(c.path));
+    std::string key =
+        hopfuse::detail::concat(c.shape, ' ', c.batch, ' ', c.width, ' ', c.backward, c.bfloat16,
+                                c.deterministic, c.saved_samples, c.weighted, c.temporal,
+                                int(c.method), int(c.reduce), int(c.sharing), int(c.path));
     for (const int fanout : c.fanouts) key += hopfuse::detail::concat(' ', fanout);
     const auto found = measurements_.find(key);
     return found != measurements_.end() ? found->second : measurements_[key] = bench::measure(c);
@@ -70,6 +72,7 @@ void add_variants(Suite& suite, const Case& forward) {
   add("bfloat16", with(forward, &Case::bfloat16, true));
   add("bfloat16_unshared",
       with(with(forward, &Case::bfloat16, true), &Case::sharing, hopfuse::Sharing::never));
+  add("weighted", with(forward, &Case::weighted, true));
   add("max", with(forward, &Case::reduce, hopfuse::Reduce::max));
   add("unshared", with(forward, &Case::sharing, hopfuse::Sharing::never));
   add("shared", with(forward, &Case::sharing, hopfuse::Sharing::always));
@@ -124,6 +127,14 @@ int main(int argc, char** argv) {
   benchmark::AddCustomContext("backend", bench::Exec::name());
   Suite suite;
   for (const char* shape : {"arxiv", "reddit", "products"}) add_shape(suite, shape);
+  const Case retail{"retail", 10'000, false, Method::hopfuse, {10, 10}, 64};
+  for (const bool backward : {false, true}) {
+    const Case plain = with(retail, &Case::backward, backward);
+    suite.add(name_of(backward ? "gradient_windowed" : "windowed", plain),
+              with(plain, &Case::temporal, true), {{"plain", plain}});
+  }
+  bench::register_sampler_benchmarks();
+  bench::register_hub_benchmarks();
   bench::register_file_benchmarks();
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();

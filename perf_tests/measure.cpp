@@ -20,14 +20,19 @@ class Trial {
         batches_(work_.batches(timed.batch)),
         roots_(static_cast<std::int64_t>(batches_[0].size())),
         width_(work_.shape.feature_width),
-        out_(make_features<float>(exec_, "out", roots_, width_)) {
+        out_(make_features<float>(exec_, "out", roots_, width_)),
+        rule_(timed.temporal ? last_year(timed.fanouts, roots_)
+                             : reference::Selection{timed.fanouts}),
+        root_times_(support::upload<Exec>(rule_.root_times)),
+        graph_(work_.indexed({timed.temporal, timed.weighted})) {
+    rule_.weighted = timed.weighted;
     if (timed.bfloat16) narrow_x_ = converted<BFloat16>(work_.x);
     if (needs_samples()) samples_ = hopfuse::make_samples(exec_, roots_, timed.fanouts);
     if (timed.backward) {
       grad_x_ = make_features<float>(exec_, "grad_x", work_.graph.num_nodes(), width_);
       fill(grad_x_, 0);
       fill(out_, 0);
-      hopfuse::sample_aggregate(exec_, work_.graph, work_.x, batches_[1], out_, options(1));
+      hopfuse::sample_aggregate(exec_, graph_, work_.x, batches_[1], out_, options(1));
     }
     hopfuse::release_workspace(exec_);
   }
@@ -53,6 +58,7 @@ class Trial {
   hopfuse::AggregateOptions options(int i) const {
     return {case_.fanouts,       static_cast<std::uint64_t>(i),
             case_.reduce,        false,
+            case_.weighted,      support::time_rule(rule_, root_times_),
             case_.deterministic, std::nullopt,
             case_.sharing,       case_.path};
   }
@@ -63,8 +69,8 @@ class Trial {
     const auto no_columns = [](const Features<float>& m) {
       return Kokkos::subview(m, Kokkos::ALL, std::pair(0, 0));
     };
-    hopfuse::sample_aggregate(exec_, work_.graph, no_columns(work_.x), batches_[i],
-                              no_columns(out_), options(i), {std::nullopt, samples_});
+    hopfuse::sample_aggregate(exec_, graph_, no_columns(work_.x), batches_[i], no_columns(out_),
+                              options(i), {std::nullopt, samples_});
   }
 
   void call(int i, int tile) const {
@@ -80,12 +86,11 @@ class Trial {
       hopfuse::BackwardExtras<float, Space> extras;
       if (case_.reduce == hopfuse::Reduce::max) extras.x = work_.x;
       if (case_.saved_samples) extras.samples = samples_;
-      hopfuse::sample_aggregate_backward(exec_, work_.graph, out_, roots, grad_x_, options(i),
-                                         extras);
+      hopfuse::sample_aggregate_backward(exec_, graph_, out_, roots, grad_x_, options(i), extras);
     } else if (case_.bfloat16) {
-      hopfuse::sample_aggregate(exec_, work_.graph, narrow_x_, roots, out_, options(i));
+      hopfuse::sample_aggregate(exec_, graph_, narrow_x_, roots, out_, options(i));
     } else {
-      hopfuse::sample_aggregate(exec_, work_.graph, work_.x, roots, out_, options(i));
+      hopfuse::sample_aggregate(exec_, graph_, work_.x, roots, out_, options(i));
     }
   }
 
@@ -99,13 +104,14 @@ class Trial {
   /// Returns the bytes moved. Of a call on every node, the first 20,000 roots are checked.
   double check_first_call() const {
     hopfuse::check(exec_);
-    const std::int64_t checked = case_.backward ? roots_ : std::min<std::int64_t>(roots_, 20'000);
+    const std::int64_t checked =
+        case_.backward ? roots_
+                       : std::min<std::int64_t>(roots_, rule_.weighted ? checked_roots : 20'000);
     const reference::Forest forest =
         needs_samples()
             ? reference::unpad(support::download<Exec>(samples_, hops()), checked, case_.fanouts)
             : reference::sample(work_.host_graph,
-                                support::download<Exec>(batches_[0].data(), checked),
-                                {case_.fanouts, 0});
+                                support::download<Exec>(batches_[0].data(), checked), rule_);
     const auto reduce =
         case_.method == Method::floor ? reference::Reduce::sum : support::for_oracle(case_.reduce);
     const reference::Matrix x = case_.bfloat16 ? probe_columns(narrow_x_) : probe_columns(work_.x);
@@ -123,12 +129,15 @@ class Trial {
 
   const Exec exec_{};
   const Case& case_;
-  const Workload& work_;
+  Workload& work_;
   const std::vector<Roots> batches_;
   const std::int64_t roots_;
   const int width_;
   /// The gradient of the output too.
   const Features<float> out_;
+  reference::Selection rule_;
+  const support::Vector<hopfuse::Time, Exec> root_times_;
+  const hopfuse::Graph<Space> graph_;
   Features<float> grad_x_;
   Features<BFloat16> narrow_x_;
   hopfuse::Samples<Space> samples_;

@@ -22,6 +22,9 @@ struct Case {
   bool bfloat16 = false;
   bool deterministic = false;
   bool saved_samples = false;
+  bool weighted = false;
+  /// By last_year().
+  bool temporal = false;
   hopfuse::Reduce reduce = hopfuse::Reduce::mean;
   hopfuse::Sharing sharing = hopfuse::Sharing::automatic;
   hopfuse::KernelPath path = hopfuse::KernelPath::fastest;

@@ -4,6 +4,8 @@
 #include <optional>
 #include <random>
 
+#include "hopfuse/core/random.hpp"
+
 namespace bench {
 namespace {
 
@@ -14,15 +16,16 @@ std::optional<Workload> current;
 
 }  // namespace
 
-const Workload& Workload::get(const std::string& shape, int width) {
+Workload& Workload::get(const std::string& shape, int width) {
   hopfuse::GraphShape wanted = hopfuse::shape_like(shape);
   if (width > 0) wanted.feature_width = width;
   if (!current || current->shape.name != shape ||
       current->shape.feature_width != wanted.feature_width) {
     release();
     const auto data = hopfuse::generate(Exec(), wanted);
+    const auto* const x = std::get_if<Features<float>>(&data.x);
     current = {wanted, data.graph, support::download<Exec>(data.graph),
-               std::get<Features<float>>(data.x)};
+               x != nullptr ? *x : Features<float>(), data.times};
   }
   return *current;
 }
@@ -41,6 +44,42 @@ std::vector<Roots> Workload::batches(int batch) const {
     all.push_back(support::upload<Exec>(std::vector(nodes.begin(), nodes.begin() + batch)));
   }
   return all;
+}
+
+hopfuse::EdgeData<Space> Workload::edge_data(hopfuse::IndexKind kind) {
+  if (kind.by_weight && weights.size() == 0) {
+    weights = log_normal_weights(graph.num_edges());
+    host_graph.weights = support::download<Exec>(weights);
+  }
+  if (kind.by_time && host_graph.times.empty()) host_graph.times = support::download<Exec>(times);
+  return {weights, times};
+}
+
+hopfuse::Graph<Space> Workload::indexed(hopfuse::IndexKind kind) {
+  if (!last_index || last_index->first.by_time != kind.by_time ||
+      last_index->first.by_weight != kind.by_weight) {
+    last_index.reset();
+    last_index.emplace(kind, hopfuse::index_edges(Exec(), graph, edge_data(kind), kind));
+  }
+  return last_index->second;
+}
+
+Weights log_normal_weights(hopfuse::EdgeId edges) {
+  const Weights weights = hopfuse::detail::allocate<double*>(Exec(), "weights", edges);
+  parallel_for(
+      "draw weights", Exec(), edges, KOKKOS_LAMBDA(hopfuse::EdgeId e) {
+        weights(e) = ::exp(3 * hopfuse::detail::RandomStream(7).normal(e));
+      });
+  return weights;
+}
+
+reference::Selection last_year(const std::vector<int>& fanouts, std::int64_t roots) {
+  constexpr std::int64_t day = 86'400;
+  reference::Selection rule{fanouts};
+  rule.window = {335 * day, 700 * day};
+  rule.root_times.assign(roots, 700 * day);
+  rule.order = reference::Order::at_or_before;
+  return rule;
 }
 
 template <class To>

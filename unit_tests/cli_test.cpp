@@ -81,6 +81,81 @@ TEST_CASE("names, tables and directions work from the command line", "[cli]") {
   CHECK(read_array(scratch.path("out.h5"), "out").values == std::vector<double>{0, 10});
 }
 
+BACKEND_TEST("sample writes the input's edge numbers and times, padded or as blocks", "[cli]") {
+  USING_EXEC;
+  using Values = std::vector<double>;
+  const Scratch scratch;
+  scratch.write("g.csv", "from,to,weight,time\n2,1,1,0.5\n1,0,1,3\n3,0,0,1.5\n3,1,1,8\n2,0,1,20\n");
+  scratch.write("x.txt", "1\n10\n100\n1000\n");
+  scratch.write("roots.csv", "id;time\n0;3,01\n");
+  const auto written = [&](const std::string& arguments, const std::string& name) {
+    const Run done = run(scratch, concat(arguments, " -o out.h5 --backend ", Exec::name()));
+    INFO(done.errors);
+    REQUIRE(done.status == 0);
+    return read_array(scratch.path("out.h5"), name).values;
+  };
+  const std::string one_hop = "sample g.csv --roots 0 --fanout 3 ";
+  CHECK(written(one_hop, "hop1_time") == Values{30, 15, 200});
+  CHECK(written(one_hop + "--weighted", "hop1_edge") == Values{1, 4, -1});
+  CHECK(written(one_hop + "--window -7,3.01", "hop1_edge") == Values{2, 1, -1});
+  CHECK(written(one_hop + "--window 1.51,20", "hop1") == Values{1, -1, -1});
+  CHECK(written(one_hop + "--window 4,4", "hop1") == Values{-1, -1, -1});
+  const std::string timed = "g.csv --roots roots.csv --latest --fanout 1,2 ";
+  CHECK(written("sample " + timed, "hop2_edge") == Values{0, -1});
+  CHECK(written("sample --time-order after " + timed, "hop1_edge") == Values{4});
+  CHECK(written("sample --blocks " + timed, "block2/nodes") == Values{0, 1, 3, 2});
+  CHECK(written("sample --blocks " + timed, "block2/edge") == Values{2, 1, 0});
+  CHECK(written("aggregate --features x.txt " + timed, "out") == Values{100});
+}
+
+TEST_CASE("a window and roots' times may be dates", "[cli]") {
+  const Scratch scratch;
+  scratch.write("dated", "from,to,date\n1,0,1960-01-01\n2,0,1960-03-01\n");
+  scratch.write("seconds", "from,to,time\n1,0,1704067199\n2,0,1704067200\n");
+  scratch.write("millis", "from,to,time\n1,0,1704067199999\n2,0,1704067200000\n");
+  scratch.write("roots", "0 2024-01-01 00:00:00\n");
+  REQUIRE(run(scratch, "convert dated -o dated.h5").status == 0);
+  const auto sample = [&](const std::string& arguments) {
+    return run(scratch, "sample --fanout 2 -o out.h5 " + arguments);
+  };
+  for (const char* arguments : {"dated.h5 --roots 0 --window 1959-01-01,1960-02-01",
+                                "seconds --roots 0 --window 2023-01-01,2024-01-01",
+                                "millis --roots 0 --window 0,2024-01-01T01:00+01:00 --time-unit ms",
+                                "millis --roots roots --time-unit ms"}) {
+    INFO(arguments);
+    REQUIRE(sample(arguments).status == 0);
+    CHECK(read_array(scratch.path("out.h5"), "hop1").values == std::vector<double>{1, -1});
+  }
+  check_refused(sample("millis --window 2023-01-01,2024-01-01"), "with --time-unit");
+  check_refused(sample("dated --window 2023-01-01,2024-01-01 --time-unit ms"), "count seconds");
+  check_refused(sample("millis --window 1,2 --time-unit ms"), "applies only to dates");
+}
+
+TEST_CASE("selection flags that cannot apply are refused by name", "[cli]") {
+  const Scratch scratch;
+  scratch.write("plain", "0 1\n");
+  scratch.write("full", "from,to,weight,time\n0,1,1,5\n1,0,-3,6\n");
+  scratch.write("timed", "0 5\n");
+  scratch.write("mixed", "0 5\n1\n1 7\n");
+  for (const auto& [arguments, cause] : std::vector<std::pair<std::string, std::string>>{
+           {"plain --weighted", "--weighted: plain has no weights"},
+           {"plain --window 1,2", "--window: plain has no times"},
+           {"plain --latest", "--latest: plain has no times"},
+           {"plain --time-order after", "--time-order: plain has no times"},
+           {"plain --roots timed", "timed: the roots have times, but plain has none"},
+           {"full --weighted", "full: the weight of edge 1, from node 1 to node 0, is -3"},
+           {"full --window 1.7,1.2", "--window: '1.7,1.2' starts after its end"},
+           {"full --window 5", "a window needs both"},
+           {"full --window 5,", "a window needs both"},
+           {"full --window 5,soon", "--window: the time 'soon' is neither"},
+           {"full --latest --replace", "cannot go with --replace"},
+           {"full --time-from root", "--time-from root needs a --roots file with times"},
+           {"full --roots mixed", "only 2 of the 3 roots have a time"}}) {
+    check_refused(run(scratch, "sample --fanout 2 -o out.h5 " + arguments), cause);
+  }
+  check_refused(run(scratch, "sample plain --fanout -1 -o out.h5"), "without --blocks");
+}
+
 TEST_CASE("bad input ends with status 2 and one line, and harms no file", "[cli]") {
   const Scratch scratch;
   Hdf5File(scratch.path("g.h5"))

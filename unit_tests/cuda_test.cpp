@@ -23,6 +23,36 @@ class Stream {
   cudaStream_t stream_ = nullptr;
 };
 
+/// Runs the step once to warm the workspace, then captures it.
+class Captured {
+ public:
+  template <class Step>
+  Captured(const Cuda& exec, const Step& step) : exec_(exec) {
+    step();
+    exec.fence();
+    REQUIRE(cudaStreamBeginCapture(exec.cuda_stream(), cudaStreamCaptureModeGlobal) == cudaSuccess);
+    step();
+    REQUIRE(cudaStreamEndCapture(exec.cuda_stream(), &graph_) == cudaSuccess);
+    REQUIRE(cudaGraphInstantiateWithFlags(&replay_, graph_, 0) == cudaSuccess);
+  }
+  ~Captured() {
+    cudaGraphExecDestroy(replay_);
+    cudaGraphDestroy(graph_);
+  }
+  Captured(const Captured&) = delete;
+  Captured& operator=(const Captured&) = delete;
+
+  void replay() const {
+    REQUIRE(cudaGraphLaunch(replay_, exec_.cuda_stream()) == cudaSuccess);
+    hopfuse::check(exec_);
+  }
+
+ private:
+  const Cuda& exec_;
+  cudaGraph_t graph_ = nullptr;
+  cudaGraphExec_t replay_ = nullptr;
+};
+
 __global__ void fill_slowly(float* values, int count) {
   for (const long long start = clock64(); clock64() - start < 100'000'000;) {
   }
@@ -95,14 +125,7 @@ TEST_CASE("a captured step draws new samples at each replay", "[cuda]") {
       hopfuse::sample_aggregate_backward(exec, graph, out, roots, grad_x, options, with_x);
     };
     hopfuse::release_workspace(exec);
-    step();
-    exec.fence();
-    cudaGraph_t captured = nullptr;
-    cudaGraphExec_t replay = nullptr;
-    REQUIRE(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeGlobal) == cudaSuccess);
-    step();
-    REQUIRE(cudaStreamEndCapture(stream.get(), &captured) == cudaSuccess);
-    REQUIRE(cudaGraphInstantiateWithFlags(&replay, captured, 0) == cudaSuccess);
+    const Captured captured(exec, step);
 
     // A later call that outgrows the workspace must leave the captured one in place.
     hopfuse::AggregateOptions larger{{9, 9, 9, 9}, 0};
@@ -110,8 +133,7 @@ TEST_CASE("a captured step draws new samples at each replay", "[cuda]") {
     hopfuse::sample_aggregate(exec, graph, x, roots, out, larger);
 
     for (int launch = 0; launch < 2; ++launch) {
-      REQUIRE(cudaGraphLaunch(replay, stream.get()) == cudaSuccess);
-      hopfuse::check(exec);
+      captured.replay();
       const std::uint64_t previous = problem.seed;
       problem.seed = download<Cuda>(seed.data(), 1)[0];
       CHECK(problem.seed > previous);
@@ -121,8 +143,41 @@ TEST_CASE("a captured step draws new samples at each replay", "[cuda]") {
       CHECK(distance(download_matrix<Cuda>(out), expected) < 1e-12);
       CHECK(distance(download_matrix<Cuda>(grad_x), gradient) < 1e-12);
     }
-    cudaGraphExecDestroy(replay);
-    cudaGraphDestroy(captured);
+  }
+}
+
+TEST_CASE("captured weighted blocks and means follow a window that moves", "[cuda]") {
+  Random random(11);
+  const auto rows = random_graph(random, 300, 12, 0.1);
+  Problem problem(rows, random_matrix(random, 300, 4), random_roots(random, 200, 300), {5, 4});
+  add_edge_data(random, problem.graph);
+  problem.weighted = true;
+  problem.root_times.assign(200, 12);
+  const Stream stream;
+  const Cuda exec(stream.get());
+  const auto graph = upload_indexed<Cuda>(problem.graph);
+  const auto roots = upload<Cuda>(problem.roots);
+  const auto root_times = upload<Cuda>(problem.root_times);
+  const auto window = upload<Cuda>(std::vector<std::int64_t>{0, 0});
+  const DeviceMatrix x = upload_matrix(problem.x);
+  const DeviceMatrix out("out", 200, 4);
+  for (int variant = 0; variant < 4; ++variant) {
+    problem.sharing = variant % 2 == 0 ? hopfuse::Sharing::always : hopfuse::Sharing::never;
+    problem.path = variant < 2 ? hopfuse::KernelPath::portable : hopfuse::KernelPath::fastest;
+    hopfuse::AggregateOptions options = problem.options();
+    options.time = {window, root_times};
+    const auto blocks = hopfuse::make_blocks(exec, graph, 200, options.selection(), {true});
+    const Captured captured(exec, [&] {
+      hopfuse::sample_aggregate(exec, graph, x, roots, out, options);
+      hopfuse::sample_blocks(exec, graph, roots, blocks, options.selection());
+    });
+    for (const std::int64_t start : {-5, -20}) {
+      upload_to<Cuda>(window.data(), std::vector{start, start + 25});
+      problem.window = {start, start + 25};
+      captured.replay();
+      CHECK(distance(download_matrix<Cuda>(out), problem.expected()) < 1e-12);
+      CHECK(download<Cuda>(blocks) == sample_blocks(problem.graph, problem.roots, problem));
+    }
   }
 }
 

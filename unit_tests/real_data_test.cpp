@@ -52,3 +52,24 @@ BACKEND_TEST("the two-hop mean of Cora matches the oracle", "[data]") {
   hopfuse::sample_aggregate(exec, file.graph, x, roots, out, problem.options());
   CHECK(distance(download_matrix<Exec>(out), problem.expected()) <= problem.tolerance());
 }
+
+BACKEND_TEST("blocks of real temporal graphs match the oracle", "[data]") {
+  USING_EXEC;
+  for (const auto& [name, columns] : std::vector<std::pair<std::string, std::vector<std::string>>>{
+           {"temporal/CollegeMsg.txt", {"source", "target", "time"}},
+           {"temporal/soc-sign-bitcoinotc.csv.gz", {"source", "target", "-", "time"}}}) {
+    const auto path = shared_data(name);
+    if (!path) continue;
+    hopfuse::ReadOptions options;
+    options.columns = columns;
+    const HostFile file = read(*path, options);
+    Problem problem(reference::graph_of_rows(rows_of(file)), {}, first_nodes(500), {10, 10});
+    std::vector<std::int64_t> times = problem.graph.times = values_of(file.times);
+    std::sort(times.begin(), times.end());
+    problem.window = {times[times.size() / 4], times[times.size() * 3 / 4]};
+    problem.root_times.assign(500, times[times.size() * 2 / 3]);
+    const auto blocks = run_blocks<Exec>(problem, false);
+    CHECK(blocks == reference::sample_blocks(problem.graph, problem.roots, problem));
+    CHECK(blocks[1].indices.size() > 1000);
+  }
+}

@@ -114,3 +114,22 @@ BACKEND_TEST("a root's samples do not depend on the batch or its order", "[sampl
   CHECK(split(run_forward<Exec>(problem).samples[1], 12) ==
         std::vector<Ids>{all[2999], all[17], all[17], all[0]});
 }
+
+BACKEND_TEST("random padded samples match the oracle, edges and times too", "[sampling]") {
+  USING_EXEC;
+  for (int trial = 0; trial < 200; ++trial) {
+    Random random(2000 + trial);
+    Problem problem = random_problem(random);
+    std::replace(problem.fanouts.begin(), problem.fanouts.end(), -1, 4);
+    INFO("trial " << trial << ": " << problem.describe());
+    const reference::Forest forest = problem.forest();
+    Sampled sampled = run_sample<Exec>(problem);
+    REQUIRE(sampled.nodes == pad(forest, problem.fanouts));
+    REQUIRE(sampled.edges == pad_edges(forest, problem.fanouts));
+    for (std::size_t hop = 0; hop < sampled.times.size(); ++hop) {
+      for (std::int64_t& edge : sampled.edges[hop])
+        edge = edge < 0 ? -1 : problem.graph.times[edge];
+      REQUIRE(sampled.times[hop] == sampled.edges[hop]);
+    }
+  }
+}

@@ -104,25 +104,46 @@ void add_precision(CLI::App& app, hopfuse::ReadOptions& options,
       "How features are stored (default: double if the file's type needs it, else float)");
 }
 
-void add_aggregate_options(CLI::App& app, Aggregate& aggregate) {
-  const auto set_fanouts = [&aggregate](const std::string& text) {
+void add_selection(CLI::App& app, SelectionFlags& flags) {
+  const auto set_fanouts = [&flags](const std::string& text) {
     for (const std::string& word : split_list(text)) {
-      aggregate.fanouts.push_back(
+      flags.fanouts.push_back(
           parse_integer<int>("--fanout", word, "a whole number from -1 to 4096"));
     }
   };
   add_parsed(app, "--fanout", "K1,K2", set_fanouts,
              "Neighbours for each of 1 to 4 hops, from the root outwards: 0 to 4096, or -1 for all")
       ->required();
+  app.add_option("--roots", flags.roots,
+                 "Every node (the default), a list of ids or names, or a file with one a line, and "
+                 "optionally its time")
+      ->type_name("all|3,7,9|FILE");
+  add_seed(app, flags.seed);
+  app.add_flag("--replace", flags.replace, "Sample with replacement");
+  app.add_flag("--weighted", flags.weighted, "Draw edges in proportion to their weights");
+  for (CLI::Option* option : {
+           add_parsed(
+               app, "--window", "START,END",
+               [&flags](const std::string& text) { flags.window = text; },
+               "Only edges from START to just before END: the graph's own numbers, or dates"),
+           add_choice(app, "--time-unit", {"s", "ms", "us", "ns"}, assign_to(flags.time_unit),
+                      "What the graph's times count since 1970, for comparing them with dates"),
+           add_choice(app, "--time-order", {"before", "at-or-before", "after", "at-or-after"},
+                      assign_to(flags.time_order),
+                      "When an edge must be, relative to its node's time (default: before)"),
+           add_choice(app, "--time-from", {"edge", "root"}, assign_to(flags.time_from),
+                      "Whose time the next hop compares with (default: edge)"),
+           app.add_flag("--latest", flags.latest, "Take the newest edges in place of a draw"),
+       }) {
+    option->group("Selecting by time");
+  }
+}
+
+void add_aggregate_options(CLI::App& app, Aggregate& aggregate) {
+  add_selection(app, aggregate.selection);
   add_choice(app, "--reduce", {"mean", "sum", "max"}, assign_to(aggregate.reduce),
              "Applied at every hop (default: mean)");
-  app.add_option("--roots", aggregate.roots,
-                 "Every node (the default), a list of ids or names, or a file with one a line")
-      ->type_name("all|3,7,9|FILE");
-  add_seed(app, aggregate.seed);
-  app.add_flag("--replace", aggregate.replace, "Sample with replacement");
-  app.add_flag("--save-samples", aggregate.save_samples,
-               "Also write /hop1, /hop2, ...: the sampled ids, padded with -1");
+  app.add_flag("--save-samples", aggregate.save_samples, "Also write what hopfuse sample would");
   add_precision(app, aggregate.input.options, {"float", "double", "bfloat16"});
 }
 
@@ -199,6 +220,15 @@ std::optional<Arguments> parse_arguments(int argc, const char* const* argv) {
   add_aggregate_options(aggregate_app, aggregate);
   add_input(aggregate_app, aggregate.input);
 
+  Sample sample;
+  CLI::App& sample_app = add_command(
+      "sample", "Sample neighbours; writes /roots and /hop1, /hop2, ..., padded with -1",
+      "edges.csv --fanout 10,10 --window 2024-01-01,2024-07-01 -o samples.h5", sample, true);
+  add_selection(sample_app, sample.selection);
+  sample_app.add_flag("--blocks", sample.blocks,
+                      "Write /block1, /block2, ... instead: a renumbered CSR graph for each hop");
+  add_input(sample_app, sample.input);
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
@@ -208,7 +238,7 @@ std::optional<Arguments> parse_arguments(int argc, const char* const* argv) {
     fail(error.what(), " (see --help)");
   }
   if (app.get_subcommands().empty())
-    fail("a command is needed: info, generate, convert or aggregate (see --help)");
+    fail("a command is needed: info, generate, convert, aggregate or sample (see --help)");
   return arguments;
 }
 

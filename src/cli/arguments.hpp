@@ -31,18 +31,35 @@ struct Convert {
   Input input;
 };
 
-struct Aggregate {
-  Input input;
+struct SelectionFlags {
   std::vector<int> fanouts;
-  std::string reduce = "mean";
   std::string roots = "all";
   std::uint64_t seed = 0;
   bool replace = false;
+  bool weighted = false;
+  std::optional<std::string> window;
+  bool latest = false;
+  /// Each is empty unless it was given.
+  std::string time_order;
+  std::string time_from;
+  std::string time_unit;
+};
+
+struct Aggregate {
+  Input input;
+  SelectionFlags selection;
+  std::string reduce = "mean";
   bool save_samples = false;
 };
 
+struct Sample {
+  Input input;
+  SelectionFlags selection;
+  bool blocks = false;
+};
+
 struct Arguments {
-  std::variant<Info, Generate, Convert, Aggregate> command;
+  std::variant<Info, Generate, Convert, Aggregate, Sample> command;
   std::string output;
   /// Empty for the fastest that the build has.
   std::string backend;

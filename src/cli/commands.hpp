@@ -37,5 +37,7 @@ template <class Exec>
 void run(const Exec& exec, const Context& context, const Generate& generate);
 template <class Exec>
 void run(const Exec& exec, const Context& context, const Aggregate& aggregate);
+template <class Exec>
+void run(const Exec& exec, const Context& context, const Sample& sample);
 
 }  // namespace cli

@@ -10,9 +10,13 @@ add_library(hopfuse
   graph/from_edges.cpp
   graph/generate.cpp
   graph/graph.cpp
+  graph/index.cpp
   graph/shapes.cpp
   graph/symmetry.cpp
-  sample/padded.cpp)
+  sample/blocks.cpp
+  sample/hop.cpp
+  sample/padded.cpp
+  sample/sampler.cpp)
 add_library(hopfuse::hopfuse ALIAS hopfuse)
 if(Kokkos_ENABLE_CUDA)
   target_sources(hopfuse PRIVATE graph/cuda/sort_by_key.cpp)
@@ -22,6 +26,9 @@ target_compile_features(hopfuse PUBLIC cxx_std_17)
 target_link_libraries(hopfuse PUBLIC Kokkos::kokkos)
 hopfuse_enable_warnings(hopfuse)
 
+# Weighted draws must round alike on every processor.
+set_source_files_properties(sample/hop.cpp PROPERTIES COMPILE_OPTIONS
+  "$<$<CXX_COMPILER_ID:GNU,Clang,IntelLLVM>:-ffp-contract=off>")
 # The row loops rely on the vectoriser in every build type, and read no floating-point flags.
 set_source_files_properties(aggregate/cpu_rows.cpp PROPERTIES COMPILE_OPTIONS
   "$<$<CXX_COMPILER_ID:GNU,Clang>:-fno-trapping-math;-ffp-contract=fast>;$<$<CONFIG:RelWithDebInfo>:-O3>")

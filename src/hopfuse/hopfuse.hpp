@@ -7,4 +7,7 @@
 #include "hopfuse/graph/from_edges.hpp"
 #include "hopfuse/graph/generate.hpp"
 #include "hopfuse/graph/graph.hpp"
+#include "hopfuse/graph/index.hpp"
 #include "hopfuse/graph/symmetry.hpp"
+#include "hopfuse/sample/blocks.hpp"
+#include "hopfuse/sample/samples.hpp"

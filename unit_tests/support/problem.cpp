@@ -42,10 +42,21 @@ Features<Scalar, Exec> upload_matrix(const Matrix& matrix, Layout layout) {
 }
 
 template <class Exec>
-auto upload_graph(const Problem& problem) {
-  return problem.wide_offsets ? upload<Exec, std::size_t>(problem.graph)
-                              : upload<Exec, std::int32_t>(problem.graph);
-}
+struct Uploaded {
+  hopfuse::Graph<typename Exec::memory_space> graph;
+  Vector<std::int32_t, Exec> roots;
+  Vector<std::int64_t, Exec> root_times;
+  hopfuse::AggregateOptions options;
+
+  explicit Uploaded(const Problem& problem)
+      : graph(problem.wide_offsets ? upload_indexed<Exec, std::size_t>(problem.graph)
+                                   : upload_indexed<Exec, std::int32_t>(problem.graph)),
+        roots(upload<Exec>(problem.roots)),
+        root_times(upload<Exec>(problem.root_times)),
+        options(problem.options()) {
+    options.time = time_rule(problem, root_times);
+  }
+};
 
 template <class Exec, class Scalar>
 Outputs forward_as(const Problem& problem) {
@@ -57,10 +68,9 @@ Outputs forward_as(const Problem& problem) {
   if (problem.with_first_hop) extras.first_hop = upload_matrix<Real, Exec>(poison, problem.layout);
   if (problem.with_samples)
     extras.samples = hopfuse::make_samples(exec, poison.rows, problem.fanouts);
-  const auto graph = upload_graph<Exec>(problem);
+  const Uploaded<Exec> call(problem);
   const auto x = upload_matrix<Scalar, Exec>(problem.x, problem.layout);
-  const auto roots = upload<Exec>(problem.roots);
-  hopfuse::sample_aggregate(exec, graph, x, roots, out, problem.options(), extras);
+  hopfuse::sample_aggregate(exec, call.graph, x, call.roots, out, call.options, extras);
   hopfuse::check(exec);
   Outputs outputs{download_matrix<Exec>(out), {}, {}};
   if (extras.first_hop) outputs.first_hop = download_matrix<Exec>(*extras.first_hop);
@@ -74,7 +84,7 @@ Matrix backward_as(const Problem& problem, const Matrix& grad_out, const Matrix&
   const Exec exec;
   const auto from = upload_matrix<Real, Exec>(grad_out, problem.layout);
   const auto to = upload_matrix<Real, Exec>(grad_x, problem.layout);
-  hopfuse::AggregateOptions options = problem.options();
+  Uploaded<Exec> call(problem);
   hopfuse::BackwardExtras<Scalar, typename Exec::memory_space> extras;
   if (problem.reduce == hopfuse::Reduce::max) {
     extras.x = upload_matrix<Scalar, Exec>(problem.x, problem.layout);
@@ -87,11 +97,9 @@ Matrix backward_as(const Problem& problem, const Matrix& grad_out, const Matrix&
       upload_to<Exec>(extras.samples->hops[hop].data(), padded[hop]);
     }
     // Only the saved ids can now give the right gradient.
-    options.seed = ~problem.seed;
+    call.options.seed = ~problem.seed;
   }
-  const auto graph = upload_graph<Exec>(problem);
-  const auto roots = upload<Exec>(problem.roots);
-  hopfuse::sample_aggregate_backward(exec, graph, from, roots, to, options, extras);
+  hopfuse::sample_aggregate_backward(exec, call.graph, from, call.roots, to, call.options, extras);
   hopfuse::check(exec);
   return download_matrix<Exec>(to);
 }
@@ -101,6 +109,24 @@ int below(Random& random, int bound) { return static_cast<int>(random() % bound)
 template <class T>
 T one_of(Random& random, std::initializer_list<T> choices) {
   return choices.begin()[below(random, static_cast<int>(choices.size()))];
+}
+
+void choose_rule(Random& random, Problem& problem) {
+  reference::Graph& graph = problem.graph;
+  add_edge_data(random, graph);
+  if (below(random, 2) == 0) std::replace(graph.weights.begin(), graph.weights.end(), 0.0, 1e-20);
+  if (below(random, 8) == 0) std::sort(graph.times.begin(), graph.times.end());
+  problem.weighted = below(random, 2) == 0;
+  if (below(random, 4) == 0) return;
+  if (below(random, 2) == 0) problem.window = {-below(random, 22), below(random, 22)};
+  if (below(random, 3) == 0) problem.order = static_cast<reference::Order>(below(random, 4));
+  if (below(random, 2) == 0) {
+    for (const int time : random_roots(random, static_cast<int>(problem.roots.size()), 45)) {
+      problem.root_times.push_back(time - 22);
+    }
+    problem.from_root = below(random, 2) == 0;
+  }
+  problem.latest = !problem.weighted && !problem.replace && below(random, 3) == 0;
 }
 
 }  // namespace
@@ -121,25 +147,57 @@ Matrix run_backward(const Problem& problem, const Matrix& grad_out, const Matrix
   return backward_as<Exec, hopfuse::BFloat16>(problem, grad_out, grad_x);
 }
 
-#define HOPFUSE_INSTANTIATE(Exec)                     \
-  template Outputs run_forward<Exec>(const Problem&); \
+template <class Exec>
+Sampled run_sample(const Problem& problem) {
+  const Exec exec;
+  const Uploaded<Exec> call(problem);
+  const bool has_times = !problem.graph.times.empty();
+  const auto samples =
+      hopfuse::make_samples(exec, call.roots.size(), problem.fanouts, {true, has_times});
+  hopfuse::sample(exec, call.graph, call.roots, samples, call.options.selection());
+  hopfuse::check(exec);
+  Sampled sampled{download<Exec>(samples, problem.hops()), {}, {}};
+  for (int hop = 0; hop < problem.hops(); ++hop) {
+    sampled.edges.push_back(download<Exec>(samples.edges[hop]));
+    if (has_times) sampled.times.push_back(download<Exec>(samples.times[hop]));
+  }
+  return sampled;
+}
+
+template <class Exec>
+std::vector<reference::Block> run_blocks(const Problem& problem, bool exact) {
+  const Exec exec;
+  const Uploaded<Exec> call(problem);
+  const hopfuse::Selection selection = call.options.selection();
+  if (exact) {
+    return download<Exec>(
+        hopfuse::sample_exact_blocks(exec, call.graph, call.roots, selection, {true}));
+  }
+  const auto blocks = hopfuse::make_blocks(exec, call.graph, call.roots.size(), selection, {true});
+  hopfuse::sample_blocks(exec, call.graph, call.roots, blocks, selection);
+  hopfuse::check(exec);
+  return download<Exec>(blocks);
+}
+
+#define HOPFUSE_INSTANTIATE(Exec)                                                \
+  template Sampled run_sample<Exec>(const Problem&);                             \
+  template std::vector<reference::Block> run_blocks<Exec>(const Problem&, bool); \
+  template Outputs run_forward<Exec>(const Problem&);                            \
   template Matrix run_backward<Exec>(const Problem&, const Matrix&, const Matrix&);
 HOPFUSE_FOR_EACH_BACKEND(HOPFUSE_INSTANTIATE)
 
 Problem::Problem(reference::Graph rows, Matrix features, std::vector<std::int32_t> root_ids,
                  std::vector<int> hop_fanouts)
-    : graph(std::move(rows)),
+    : Selection{std::move(hop_fanouts)},
+      graph(std::move(rows)),
       x(std::move(features)),
-      roots(std::move(root_ids)),
-      fanouts(std::move(hop_fanouts)) {}
+      roots(std::move(root_ids)) {}
 
 hopfuse::AggregateOptions Problem::options() const {
-  return {fanouts, seed, reduce, replace, deterministic, budget, sharing, path};
+  return {fanouts, seed, reduce, replace, weighted, {}, deterministic, budget, sharing, path};
 }
 
-reference::Forest Problem::forest() const {
-  return reference::sample(graph, roots, {fanouts, seed, replace});
-}
+reference::Forest Problem::forest() const { return reference::sample(graph, roots, *this); }
 
 Matrix Problem::expected() const {
   return reference::aggregate(forest(), hops(), for_oracle(reduce), x);
@@ -152,7 +210,9 @@ std::string Problem::describe() const {
   return concat(text, ", reduce ", int(reduce), ", replace ", replace, ", deterministic ",
                 deterministic, ", budget ", budget.value_or(0), ", sharing ", int(sharing),
                 ", path ", int(path), ", storage ", int(storage), ", layout ", int(layout),
-                ", first hop ", with_first_hop, ", samples ", with_samples);
+                ", first hop ", with_first_hop, ", samples ", with_samples, ", weighted ", weighted,
+                ", window ", window.has_value(), ", root times ", !root_times.empty(), ", order ",
+                order ? int(*order) : -1, ", from root ", from_root, ", latest ", latest);
 }
 
 Matrix random_matrix(Random& random, std::int64_t rows, std::int64_t columns) {
@@ -169,6 +229,13 @@ reference::Graph random_graph(Random& random, int nodes, int typical_degree, dou
     row = random_roots(random, 1 + below(random, longest), nodes);
   }
   return reference::graph_of_rows(rows);
+}
+
+void add_edge_data(Random& random, reference::Graph& graph) {
+  for (std::size_t e = 0; e < graph.neighbors.size(); ++e) {
+    graph.weights.push_back(below(random, 10) * std::ldexp(0.1, below(random, 12)));
+    graph.times.push_back(below(random, 41) - 20);
+  }
 }
 
 std::vector<std::int32_t> random_roots(Random& random, int count, int nodes) {
@@ -217,6 +284,9 @@ Problem random_problem(Random& random) {
   problem.with_first_hop = below(random, 4) == 0;
   problem.with_samples =
       below(random, 3) == 0 && std::count(fanouts.begin(), fanouts.end(), -1) == 0;
+  if (below(random, 2) == 0) choose_rule(random, problem);
+  // One root's worst case must fit.
+  if (problem.budget && problem.by_time()) *problem.budget += 2'000'000;
   return problem;
 }
 

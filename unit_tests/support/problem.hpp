@@ -11,14 +11,11 @@ namespace support {
 enum class Storage { float32, float64, bfloat16 };
 enum class Layout { padded, right, left, strided };
 
-struct Problem {
+struct Problem : reference::Selection {
   reference::Graph graph;
   reference::Matrix x;
   std::vector<std::int32_t> roots;
-  std::vector<int> fanouts;
-  std::uint64_t seed = 0;
   hopfuse::Reduce reduce = hopfuse::Reduce::mean;
-  bool replace = false;
   bool deterministic = false;
   std::optional<std::size_t> budget;
   hopfuse::Sharing sharing = hopfuse::Sharing::automatic;
@@ -33,6 +30,7 @@ struct Problem {
   Problem(reference::Graph rows, reference::Matrix features, std::vector<std::int32_t> root_ids,
           std::vector<int> hop_fanouts);
 
+  /// Without the time rule, whose root times belong to a backend.
   hopfuse::AggregateOptions options() const;
   int hops() const { return static_cast<int>(fanouts.size()); }
   reference::Forest forest() const;
@@ -57,12 +55,28 @@ template <class Exec>
 reference::Matrix run_backward(const Problem& problem, const reference::Matrix& grad_out,
                                const reference::Matrix& grad_x);
 
+struct Sampled {
+  reference::Padded nodes;
+  reference::PaddedEdges edges;
+  /// Empty for a graph without times.
+  reference::PaddedEdges times;
+};
+
+template <class Exec>
+Sampled run_sample(const Problem& problem);
+
+/// Blocks of exact size, or else those sized for the worst case.
+template <class Exec>
+std::vector<reference::Block> run_blocks(const Problem& problem, bool exact);
+
 using Random = std::mt19937_64;
 
 /// Multiples of 1/16 in [-2, 2], which every storage type holds exactly and which often tie.
 reference::Matrix random_matrix(Random& random, std::int64_t rows, std::int64_t columns);
 /// Has parallel edges, self loops and a few hubs.
 reference::Graph random_graph(Random& random, int nodes, int typical_degree, double empty_share);
+/// Skewed weights, of which some are 0, and unsorted times around 0, of which many tie.
+void add_edge_data(Random& random, reference::Graph& graph);
 std::vector<std::int32_t> random_roots(Random& random, int count, int nodes);
 /// Draws every setting.
 Problem random_problem(Random& random);

@@ -3,64 +3,27 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
-#include <set>
 
 namespace reference {
 namespace {
 
-std::uint64_t mix(std::uint64_t z) {
-  z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9ULL;
-  z = (z ^ (z >> 27)) * 0x94D049BB133111EBULL;
-  return z ^ (z >> 31);
-}
-
-std::uint64_t splitmix(std::uint64_t state, std::uint64_t index) {
-  return mix(state + (index + 1) * 0x9E3779B97F4A7C15ULL);
-}
-
-std::vector<std::int64_t> positions(std::int64_t degree, const Selection& selection, int hop,
-                                    std::int32_t node) {
-  const std::uint64_t key = splitmix(splitmix(mix(selection.seed), hop), node);
-  const auto below = [&](std::int64_t j, std::int64_t bound) {
-    return static_cast<std::int64_t>(static_cast<__uint128_t>(splitmix(key, j)) * bound >> 64);
-  };
-  const int fanout = selection.fanouts[hop];
-  std::vector<std::int64_t> picked;
-  if (fanout == -1 || degree == 0 || (degree <= fanout && !selection.replace)) {
-    for (std::int64_t j = 0; j < degree; ++j) picked.push_back(j);
-  } else if (selection.replace) {
-    for (int j = 0; j < fanout; ++j) picked.push_back(below(j, degree));
-  } else {
-    std::set<std::int64_t> held;
-    for (int j = 0; j < fanout; ++j) {
-      const std::int64_t last = degree - fanout + j;
-      const std::int64_t proposal = below(j, last + 1);
-      picked.push_back(held.count(proposal) > 0 ? last : proposal);
-      held.insert(picked.back());
-    }
-  }
-  return picked;
-}
-
-Tree grow(const Graph& graph, std::int32_t node, int hop, const Selection& selection) {
-  Tree tree{node, {}};
-  if (hop == static_cast<int>(selection.fanouts.size())) return tree;
-  const std::int64_t first = graph.offsets[node];
-  for (const std::int64_t position :
-       positions(graph.offsets[node + 1] - first, selection, hop, node)) {
-    tree.children.push_back(grow(graph, graph.neighbors[first + position], hop + 1, selection));
-  }
-  return tree;
-}
-
-void pad_tree(const Tree& tree, std::size_t hop, const std::vector<int>& fanouts, Padded& padded) {
+template <class T>
+void pad_tree(const Tree& tree, std::size_t hop, const std::vector<int>& fanouts, T Tree::*field,
+              std::vector<std::vector<T>>& padded) {
   if (hop == fanouts.size()) return;
   const Tree missing{-1, {}};
   for (std::size_t j = 0; j < static_cast<std::size_t>(fanouts[hop]); ++j) {
     const Tree& child = j < tree.children.size() ? tree.children[j] : missing;
-    padded[hop].push_back(child.node);
-    pad_tree(child, hop + 1, fanouts, padded);
+    padded[hop].push_back(child.*field);
+    pad_tree(child, hop + 1, fanouts, field, padded);
   }
+}
+
+template <class T>
+auto pad_field(const Forest& forest, const std::vector<int>& fanouts, T Tree::*field) {
+  std::vector<std::vector<T>> padded(fanouts.size());
+  for (const Tree& tree : forest) pad_tree(tree, 0, fanouts, field, padded);
+  return padded;
 }
 
 Forest unpad_children(const Padded& padded, std::size_t hop, std::size_t parent,
@@ -142,17 +105,12 @@ double distance(const Matrix& a, const Matrix& b) {
   return largest;
 }
 
-Forest sample(const Graph& graph, const std::vector<std::int32_t>& roots,
-              const Selection& selection) {
-  Forest forest;
-  for (const std::int32_t root : roots) forest.push_back(grow(graph, root, 0, selection));
-  return forest;
+Padded pad(const Forest& forest, const std::vector<int>& fanouts) {
+  return pad_field(forest, fanouts, &Tree::node);
 }
 
-Padded pad(const Forest& forest, const std::vector<int>& fanouts) {
-  Padded padded(fanouts.size());
-  for (const Tree& tree : forest) pad_tree(tree, 0, fanouts, padded);
-  return padded;
+PaddedEdges pad_edges(const Forest& forest, const std::vector<int>& fanouts) {
+  return pad_field(forest, fanouts, &Tree::edge);
 }
 
 Forest unpad(const Padded& padded, std::size_t roots, const std::vector<int>& fanouts) {

@@ -21,6 +21,11 @@ std::vector<T> download(const T* data, std::size_t count) {
   return values;
 }
 
+template <class Exec, class View, class = typename View::value_type>
+auto download(const View& view) {
+  return download<Exec>(view.data(), view.size());
+}
+
 template <class Exec, class T>
 void upload_to(T* data, const std::vector<T>& values) {
   Kokkos::deep_copy(Vector<T, Exec>(data, values.size()),
@@ -39,6 +44,12 @@ template <class Exec, class Offset = std::int64_t>
 hopfuse::Graph<typename Exec::memory_space> upload(const reference::Graph& graph) {
   return {Exec(), upload<Exec>(std::vector<Offset>(graph.offsets.begin(), graph.offsets.end())),
           upload<Exec>(graph.neighbors)};
+}
+
+template <class Exec, class Offset = std::int64_t>
+hopfuse::Graph<typename Exec::memory_space> upload_indexed(const reference::Graph& graph) {
+  return hopfuse::index_edges(Exec(), upload<Exec, Offset>(graph),
+                              {upload<Exec>(graph.weights), upload<Exec>(graph.times)});
 }
 
 template <class Exec>
@@ -66,9 +77,33 @@ template <class Exec>
 reference::Padded download(const hopfuse::Samples<typename Exec::memory_space>& samples, int hops) {
   reference::Padded padded;
   for (int hop = 0; hop < hops; ++hop) {
-    padded.push_back(download<Exec>(samples.hops[hop].data(), samples.hops[hop].size()));
+    padded.push_back(download<Exec>(samples.hops[hop]));
   }
   return padded;
+}
+
+template <class Exec>
+std::vector<reference::Block> download(const hopfuse::Blocks<typename Exec::memory_space>& blocks) {
+  std::vector<reference::Block> copies;
+  for (const auto& whole : blocks) {
+    const auto block = hopfuse::trimmed(Exec(), whole);
+    copies.push_back({download<Exec>(block.indptr), download<Exec>(block.indices),
+                      download<Exec>(block.edges), download<Exec>(block.nodes),
+                      download<Exec>(block.node_times)});
+  }
+  return copies;
+}
+
+/// `root_times` holds the selection's, in the memory of the backend that will use the rule.
+template <class View>
+hopfuse::TimeRule time_rule(const reference::Selection& selection, const View& root_times) {
+  hopfuse::TimeRule rule;
+  if (selection.window) rule.window = {selection.window->first, selection.window->second};
+  if (root_times.size() > 0) rule.roots = root_times;
+  if (selection.order) rule.order = static_cast<hopfuse::TimeOrder>(*selection.order);
+  rule.from = selection.from_root ? hopfuse::TimeFrom::root : hopfuse::TimeFrom::edge;
+  rule.latest = selection.latest;
+  return rule;
 }
 
 inline reference::Reduce for_oracle(hopfuse::Reduce reduce) {

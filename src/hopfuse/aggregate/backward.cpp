@@ -1,7 +1,7 @@
 #include "hopfuse/aggregate/argmax.hpp"
-#include "hopfuse/aggregate/checks.hpp"
 #include "hopfuse/aggregate/scatter.hpp"
 #include "hopfuse/aggregate/stages.hpp"
+#include "hopfuse/sample/padded.hpp"
 #ifdef KOKKOS_ENABLE_CUDA
 #include "hopfuse/aggregate/cuda/ordered_scatter.hpp"
 #include "hopfuse/aggregate/cuda/scatter.hpp"
@@ -36,7 +36,7 @@ void scatter_stage(const Stages<Exec, Real>& stages, int s, [[maybe_unused]] boo
 #ifdef KOKKOS_ENABLE_CUDA
   if constexpr (!is_host<Exec>) {
     if (!ordered) {
-      return stages.template for_each_source<true, true>(s, [&](const auto& source) {
+      return stages.template for_each_source<true>(s, [&](const auto& source) {
         if (sampler.warp_level) {
           scatter_in_blocks(sampler.exec, sampler.machine, stages[s],
                             stages.expected_rows(s, source.rows), source, task);
@@ -47,13 +47,13 @@ void scatter_stage(const Stages<Exec, Real>& stages, int s, [[maybe_unused]] boo
       });
     }
     if (sampler.warp_level) {
-      return stages.template for_each_source<false, true>(s, [&](const auto& source) {
+      return stages.template for_each_source<false>(s, [&](const auto& source) {
         ordered_scatter_in_warps(sampler.exec, sampler.machine, source, task);
       });
     }
   }
 #endif
-  stages.template for_each_source<false, true>(s, [&](const auto& source) {
+  stages.template for_each_source<false>(s, [&](const auto& source) {
     using Source = std::decay_t<decltype(source)>;
     OrderedScatter<Exec, Source, Real>{source, task}.run(sampler.exec, sampler.machine);
   });
@@ -82,46 +82,41 @@ void find_winners(const Stages<Exec, Real>& stages, int s, const MatrixRef<const
   const FindWinners<Scalar> find{
       from, s < stages.last() ? stages.winners(s + 1, columns) : MatrixRef<NodeId>(),
       stages.table(s, columns), stages.winners(s, columns)};
-  stages.template for_each_source<false, true>(s, [&](const auto& source) {
+  stages.template for_each_source<false>(s, [&](const auto& source) {
     for_each_list("hopfuse::find_winners", stages.sampler().exec, source,
                   stages.shape(s, source.rows), find);
   });
 }
 
 template <class Exec, class Scalar, class Real>
-void add_gradient(const Sampler<Exec>& sampler, Workspace<Exec>& workspace, const Call& call,
-                  int hops, const MatrixRef<const Real>& grad_out,
-                  const BackwardArrays<Scalar>& arrays) {
-  if (grad_out.empty() || (call.samples && (*call.samples)[hops - 1].empty())) return;
+void add_gradient(Sampler<Exec>& sampler, const Call& call, int hops,
+                  const MatrixRef<const Real>& grad_out, const BackwardArrays<Scalar>& arrays) {
+  if (grad_out.empty() || (call.samples && (*call.samples)[hops - 1].nodes.empty())) return;
   const bool ordered = is_host<Exec> || call.options.deterministic;
   const Pass pass = call.options.reduce == Reduce::max ? Pass::argmax
                     : ordered                          ? Pass::ordered_scatter
                                                        : Pass::scatter;
-  const Stages<Exec, Real> stages(sampler, workspace, call, hops, pass, grad_out.columns,
-                                  sizeof(Scalar));
-  for (std::int64_t first = 0; first < grad_out.columns; first += stages.pass_columns()) {
-    const MatrixRef<const Real> from = grad_out.column_block(first, stages.pass_columns());
-    const MatrixRef<Real> to = arrays.grad_x.column_block(first, from.columns);
-    if (pass != Pass::argmax) {
-      scatter_columns(stages, ordered, from, to);
-      continue;
-    }
-    find_winners(stages, stages.last(), arrays.x->column_block(first, from.columns));
+  Stages<Exec, Real> stages(sampler, call, hops, pass, grad_out.columns, sizeof(Scalar));
+  stages.for_each_piece([&](const Piece& piece) {
+    const MatrixRef<const Real> from = piece.of_roots(grad_out);
+    const MatrixRef<Real> to = piece.of_nodes(arrays.grad_x);
+    if (pass != Pass::argmax) return scatter_columns(stages, ordered, from, to);
+    find_winners(stages, stages.last(), piece.of_nodes(*arrays.x));
     for (int s = stages.last() - 1; s >= 0; --s) {
       find_winners(stages, s, stages.table(s + 1, from.columns).as_const());
     }
     add_to_winners(sampler.exec, stages.winners(0, from.columns), from, to, ordered);
-  }
+  });
 }
 
 /// A GPU reports a bad id while it loads the samples; a host refuses before it adds anything.
 template <class Exec>
 void check_saved_hop([[maybe_unused]] const Exec& exec, const Call& call, int hop) {
-  const MatrixRef<NodeId> ids = (*call.samples)[hop];
+  const MatrixRef<NodeId> ids = (*call.samples)[hop].nodes;
   require(ids.columns <= max_nodes, "the samples have ", ids.columns,
           " leaves for each root; the limit is ", max_nodes);
   if constexpr (is_host<Exec>) {
-    const NodeId limit = call.graph.columns;
+    const NodeId limit = call.edges.csr.columns;
     const IdOutside outside{{ids.data, ids.rows * ids.columns}, no_node, limit};
     const auto bad = find_first("hopfuse::check_samples", exec, outside.ids.size, outside);
     if (bad) fail_id_out_of_range(IdArray::samples, *bad / ids.columns, ids.data[*bad], limit);
@@ -135,7 +130,7 @@ void backward(const Exec& exec, const Call& call, const BackwardArrays<Scalar>& 
   const std::int64_t width = arrays.grad_out.columns;
   const int hops = call.options.fanouts.hops();
   require_shape("grad_out", arrays.grad_out, call.roots.size, "roots", width);
-  require_shape("grad_x", arrays.grad_x, call.graph.columns, "nodes", width);
+  require_shape("grad_x", arrays.grad_x, call.edges.csr.columns, "nodes", width);
   require_apart("grad_x", arrays.grad_x, "grad_out", arrays.grad_out);
   if (arrays.grad_first_hop) {
     require_shape("grad_first_hop", *arrays.grad_first_hop, call.roots.size, "roots", width);
@@ -144,18 +139,16 @@ void backward(const Exec& exec, const Call& call, const BackwardArrays<Scalar>& 
   require(arrays.x || call.options.reduce != Reduce::max,
           "the gradient of a maximum needs the features: set BackwardExtras::x");
   if (arrays.x) {
-    require_shape("x", *arrays.x, call.graph.columns, "nodes", width);
+    require_shape("x", *arrays.x, call.edges.csr.columns, "nodes", width);
     require_apart("grad_x", arrays.grad_x, "x", *arrays.x);
   }
-  check_call<Exec>(call);
+  if (call.samples) check_padded(call, *call.samples);
   if (call.samples) check_saved_hop(exec, call, hops - 1);
   if (call.samples && arrays.grad_first_hop) check_saved_hop(exec, call, 0);
 
-  Workspace<Exec> workspace(exec);
-  const Sampler<Exec> sampler = make_sampler(exec, call);
-  add_gradient(sampler, workspace, call, hops, arrays.grad_out, arrays);
-  if (arrays.grad_first_hop)
-    add_gradient(sampler, workspace, call, 1, *arrays.grad_first_hop, arrays);
+  Sampler<Exec> sampler(exec, call);
+  add_gradient(sampler, call, hops, arrays.grad_out, arrays);
+  if (arrays.grad_first_hop) add_gradient(sampler, call, 1, *arrays.grad_first_hop, arrays);
 }
 
 #define HOPFUSE_INSTANTIATE(Exec)                                                  \

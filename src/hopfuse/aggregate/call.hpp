@@ -2,18 +2,14 @@
 // The calls as the compiled library takes them.
 
 #include "hopfuse/aggregate/options.hpp"
-#include "hopfuse/core/matrix_ref.hpp"
-#include "hopfuse/graph/csr.hpp"
+#include "hopfuse/sample/samples.hpp"
 
 namespace hopfuse::detail {
 
 /// What the forward and the backward call have in common.
-struct Call {
-  const Csr& graph;
-  const DegreeStatistics& degrees;
-  VectorRef<const NodeId> roots;
+struct Call : Request {
   const AggregateOptions& options;
-  std::optional<std::array<MatrixRef<NodeId>, max_hops>> samples;
+  std::optional<PaddedHops> samples;
 };
 
 template <class Scalar>

@@ -1,4 +1,3 @@
-#include "hopfuse/aggregate/checks.hpp"
 #include "hopfuse/aggregate/gather.hpp"
 #include "hopfuse/aggregate/stages.hpp"
 #include "hopfuse/sample/padded.hpp"
@@ -16,7 +15,7 @@ void gather_stage(const Stages<Exec, Real>& stages, int s, bool take_max,
 #ifdef KOKKOS_ENABLE_CUDA
   if constexpr (!is_host<Exec>) {
     if (sampler.warp_level) {
-      return stages.template for_each_source<true, true>(s, [&](const auto& source) {
+      return stages.template for_each_source<true>(s, [&](const auto& source) {
         const std::int64_t rows = stages.expected_rows(s, source.rows);
         if (take_max) {
           gather_in_blocks<MaxOf>(sampler.exec, sampler.machine, stages[s], rows, source, task);
@@ -27,33 +26,30 @@ void gather_stage(const Stages<Exec, Real>& stages, int s, bool take_max,
     }
   }
 #endif
-  stages.template for_each_source<true, false>(s, [&](const auto& source) {
+  stages.template for_each_source<true>(s, [&](const auto& source) {
     for_each_list("hopfuse::gather", sampler.exec, source, stages.shape(s, source.rows),
                   Gather<Scalar>{task, take_max});
   });
 }
 
 template <class Exec, class Scalar, class Real>
-void reduce_hops(const Sampler<Exec>& sampler, Workspace<Exec>& workspace, const Call& call,
-                 int hops, const MatrixRef<const Scalar>& x, const MatrixRef<Real>& out) {
+void reduce_hops(Sampler<Exec>& sampler, const Call& call, int hops,
+                 const MatrixRef<const Scalar>& x, const MatrixRef<Real>& out) {
   if (out.empty()) return;
-  const Stages<Exec, Real> stages(sampler, workspace, call, hops, Pass::gather, x.columns,
-                                  sizeof(Scalar));
+  Stages<Exec, Real> stages(sampler, call, hops, Pass::gather, x.columns, sizeof(Scalar));
   const bool take_max = call.options.reduce == Reduce::max;
-  for (std::int64_t first = 0; first < x.columns; first += stages.pass_columns()) {
-    const MatrixRef<const Scalar> leaves = x.column_block(first, stages.pass_columns());
-    const std::int64_t columns = leaves.columns;
+  stages.for_each_piece([&](const Piece& piece) {
     for (int s = stages.last(); s >= 0; --s) {
-      const MatrixRef<Real> to =
-          s == 0 ? out.column_block(first, columns) : stages.table(s, columns);
+      const MatrixRef<Real> to = s == 0 ? piece.of_roots(out) : stages.table(s, piece.columns);
       if (s == stages.last()) {
-        gather_stage(stages, s, take_max, GatherTask<Scalar>{leaves, to, stages.averages(s)});
+        gather_stage(stages, s, take_max,
+                     GatherTask<Scalar>{piece.of_nodes(x), to, stages.averages(s)});
       } else {
-        const MatrixRef<const Real> table = stages.table(s + 1, columns).as_const();
+        const MatrixRef<const Real> table = stages.table(s + 1, piece.columns).as_const();
         gather_stage(stages, s, take_max, GatherTask<Real>{table, to, stages.averages(s)});
       }
     }
-  }
+  });
 }
 
 }  // namespace
@@ -61,7 +57,7 @@ void reduce_hops(const Sampler<Exec>& sampler, Workspace<Exec>& workspace, const
 template <class Exec, class Scalar>
 void forward(const Exec& exec, const Call& call, const ForwardArrays<Scalar>& arrays) {
   const MatrixRef<const Scalar>& x = arrays.x;
-  require_shape("x", x, call.graph.columns, "nodes", x.columns);
+  require_shape("x", x, call.edges.csr.columns, "nodes", x.columns);
   require_shape("out", arrays.out, call.roots.size, "roots", x.columns);
   require_apart("out", arrays.out, "x", x);
   if (arrays.first_hop) {
@@ -69,17 +65,12 @@ void forward(const Exec& exec, const Call& call, const ForwardArrays<Scalar>& ar
     require_apart("first_hop", *arrays.first_hop, "x", x);
     require_apart("first_hop", *arrays.first_hop, "out", arrays.out);
   }
-  check_call<Exec>(call);
+  if (call.samples) check_padded(call, *call.samples);
 
-  Workspace<Exec> workspace(exec);
-  const Sampler<Exec> sampler = make_sampler(exec, call);
-  const Fanouts& fanouts = call.options.fanouts;
-  reduce_hops(sampler, workspace, call, fanouts.hops(), x, arrays.out);
-  if (arrays.first_hop) reduce_hops(sampler, workspace, call, 1, x, *arrays.first_hop);
-  if (call.samples) {
-    write_padded(sampler, rows_of(call.roots, call.graph.rows, workspace.fault()), fanouts,
-                 *call.samples);
-  }
+  Sampler<Exec> sampler(exec, call);
+  reduce_hops(sampler, call, call.options.fanouts.hops(), x, arrays.out);
+  if (arrays.first_hop) reduce_hops(sampler, call, 1, x, *arrays.first_hop);
+  if (call.samples) write_padded(sampler, *call.samples);
 }
 
 #define HOPFUSE_INSTANTIATE(Exec)                                                \

@@ -8,14 +8,18 @@
 namespace hopfuse::detail {
 namespace {
 
+/// Past the limit on rows, and past any budget, yet far from overflow.
+constexpr double too_many_rows = 1e11;
+
 /// Estimates from the degrees alone, as if a node were picked in proportion to its degree.
 class GraphModel {
  public:
   explicit GraphModel(const Call& call)
-      : nodes_(max<double>(call.graph.columns, 1)),
-        mean_degree_(static_cast<double>(call.graph.edges) / max<double>(call.graph.rows, 1)),
-        neighbor_degree_(call.degrees.sum_of_squares /
-                         max(static_cast<double>(call.graph.edges), 1.0)),
+      : nodes_(max<double>(call.edges.csr.columns, 1)),
+        mean_degree_(static_cast<double>(call.edges.csr.edges) /
+                     max<double>(call.edges.csr.rows, 1)),
+        neighbor_degree_(call.edges.degrees.sum_of_squares /
+                         max(static_cast<double>(call.edges.csr.edges), 1.0)),
         replace_(call.options.replace) {}
 
   double picks(int hop, int fanout) const {
@@ -41,61 +45,54 @@ class GraphModel {
   bool replace_;
 };
 
-/// No more than a row can give. all_neighbors remains only where no fanout can stand for it.
-int effective_fanout(const Job& job, int hop) {
-  const int fanout = job.call.options.fanouts[hop];
-  const int longest = job.call.degrees.max_degree;
-  if (job.from_saved_samples || job.call.options.replace) return fanout;
-  if (fanout == all_neighbors) return longest <= max_fanout ? longest : all_neighbors;
-  return min(fanout, longest);
-}
-
-bool draws_nothing(const Job& job) {
-  for (int hop = 0; hop < job.hops; ++hop) {
-    if (job.call.options.fanouts[hop] == 0) return true;
+bool draws_nothing(const Call& call, int hops, bool saved) {
+  for (int hop = 0; hop < hops; ++hop) {
+    if (call.options.fanouts[hop] == 0) return true;
   }
-  return job.call.graph.edges == 0 && !job.from_saved_samples;
+  return call.edges.csr.edges == 0 && !saved;
 }
 
 /// Bit h of `cuts` starts a new stage after hop h. Empty if a stage's trees are too large to draw.
-std::optional<Plan> cut_into_stages(const Job& job, unsigned cuts) {
+std::optional<Plan> cut_into_stages(const Job& job, unsigned cuts, std::int64_t roots) {
   const GraphModel model(job.call);
-  const Csr& graph = job.call.graph;
+  const Csr& graph = job.call.edges.csr;
   Plan plan;
-  auto max_rows = static_cast<double>(job.call.roots.size);
+  auto max_rows = static_cast<double>(roots);
   double reached = max_rows;
   for (int hop = 0; hop < job.hops;) {
     Stage& stage = plan.stages[plan.stage_count++];
     stage.hops.first = hop;
-    stage.all_nodes = hop > 0 && reached >= tuning::picks_per_node_to_take_all * graph.rows;
-    if (hop > 0) {
+    if (hop > 0 && !job.has_node_times()) {
+      stage.all_nodes = reached >= tuning::picks_per_node_to_take_all * graph.rows;
       max_rows = stage.all_nodes ? graph.rows : std::fmin(max_rows, graph.rows);
       reached = stage.all_nodes ? graph.rows : model.distinct(reached);
     }
-    stage.max_rows = static_cast<std::int64_t>(max_rows);
+    stage.max_rows = static_cast<std::int64_t>(std::fmin(max_rows, too_many_rows));
     stage.expected_rows = reached;
     bool unbounded = false;
     int fanout = 0;
     do {
-      fanout = effective_fanout(job, hop);
+      fanout = job.effective_fanout(hop);
       unbounded = unbounded || fanout == all_neighbors;
       stage.hops.fanouts[stage.hops.depth++] = fanout;
-      max_rows *= fanout == all_neighbors ? job.call.degrees.max_degree : fanout;
+      max_rows *= fanout == all_neighbors ? job.call.edges.degrees.max_degree : fanout;
       reached *= model.picks(stage.all_nodes && hop == stage.hops.first ? 0 : hop, fanout);
     } while (++hop < job.hops && (cuts >> (hop - 1) & 1U) == 0);
     stage.expected_leaves = reached;
     stage.expected_distinct_leaves = model.distinct(reached);
     stage.weighted = job.call.options.reduce == Reduce::mean && stage.hops.depth > 1;
-    if (job.from_saved_samples) continue;
+    if (job.drawing == Drawing::saved) continue;
 
     const bool takes_all =
-        unbounded || (!job.call.options.replace && fanout == job.call.degrees.max_degree);
-    stage.whole_rows = stage.hops.depth == 1 && takes_all;
+        unbounded || (!job.call.options.replace && fanout == job.call.edges.degrees.max_degree);
+    const bool picks_become_rows = job.has_node_times() && hop < job.hops;
+    if (picks_become_rows && stage.hops.depth > 1) return std::nullopt;
+    stage.whole_rows = stage.hops.depth == 1 && (takes_all || picks_become_rows);
     if (stage.whole_rows) {
       stage.hops.fanouts[0] = static_cast<int>(
           std::fmin(std::ceil(reached / std::fmax(stage.expected_rows, 1)), max_fanout));
     } else if (unbounded || ForestLayout(stage.hops, 1, stage.weighted ? job.real_size : 0).bytes >
-                                ForestLayout::max_bytes) {
+                                max_scratch_bytes) {
       return std::nullopt;
     }
   }
@@ -109,18 +106,25 @@ double cost_of(const Job& job, const Plan& plan) {
   const auto width = static_cast<double>(job.width);
   const double table_row = width * job.real_size;
   const double leaf_row = job.pass == Pass::gather ? width * job.scalar_size : table_row;
+  const double pick = costs.pick * (job.call.options.weighted ? tuning::weighted_pick : 1);
+  const double nodes = job.has_node_times() ? 0 : job.call.edges.csr.rows;
   double cost = 0;
   for (int s = 0; s < plan.stage_count; ++s) {
     const Stage& stage = plan.stages[s];
     const bool last = s + 1 == plan.stage_count;
-    cost += stage.expected_leaves *
-            ((last ? leaf_row : table_row) + passes * costs.pick * (last ? 1 : 2));
+    cost +=
+        stage.expected_leaves * ((last ? leaf_row : table_row) + passes * pick * (last ? 1 : 2));
+    if (job.drawing == Drawing::ahead) {
+      cost +=
+          stage.expected_rows * static_cast<double>(stage.hops.leaves()) * passes * costs.padding;
+    }
     if (s > 0) {
-      cost += stage.expected_rows * table_row * costs.table_row + costs.node * job.call.graph.rows +
+      cost += stage.expected_rows * table_row * costs.table_row + costs.node * nodes +
               passes * costs.stage;
     }
   }
-  return cost;
+  return cost * static_cast<double>(job.call.roots.size) /
+         static_cast<double>(plan.stages[0].max_rows);
 }
 
 std::size_t bytes_of(const Job& job, const Plan& plan) {
@@ -130,19 +134,21 @@ std::size_t bytes_of(const Job& job, const Plan& plan) {
 }
 
 bool must_store_lists(const Job& job, const Stage& stage) {
-  return !stage.whole_rows &&
-         (job.from_saved_samples || job.pass == Pass::ordered_scatter || job.pass == Pass::argmax);
+  return !stage.whole_rows && (job.drawing != Drawing::in_kernel ||
+                               job.pass == Pass::ordered_scatter || job.pass == Pass::argmax);
 }
 
 /// Room for the padding between a buffer's arrays.
-constexpr std::int64_t list_slack = 1024;
+constexpr std::int64_t list_slack = 4096;
 
 std::int64_t bytes_per_list(const Job& job, const Stage& stage) {
-  const std::int64_t weights =
-      !stage.weighted
-          ? 0
-          : stage.hops.leaves() + (job.from_saved_samples ? inner_nodes(stage.hops) : 0);
-  return (stage.hops.leaves() + 1) * std::int64_t{sizeof(NodeId)} + weights * job.real_size;
+  const std::int64_t leaves = stage.hops.leaves();
+  const std::int64_t inner = job.drawing == Drawing::in_kernel ? 0 : inner_nodes(stage.hops);
+  std::int64_t bytes = (leaves + 1) * std::int64_t{sizeof(NodeId)};
+  if (stage.weighted) bytes += (leaves + inner) * job.real_size;
+  if (job.drawing == Drawing::ahead)
+    bytes += (inner - 1) * std::int64_t{sizeof(NodeId) + sizeof(Time)};
+  return bytes;
 }
 
 /// Narrows the passes until the buffers fit, if they can. Returns their size.
@@ -204,15 +210,38 @@ void place_lists(const Job& job, Plan& plan, std::size_t spare) {
   }
 }
 
+/// Where picks become rows, the worst case grows with the roots, so fewer go at a time.
+std::optional<Plan> cut_into_batches(const Job& job, unsigned cuts, std::size_t budget) {
+  for (std::int64_t roots = job.call.roots.size;; roots = ceil_div<std::int64_t>(roots, 2)) {
+    std::optional<Plan> plan = cut_into_stages(job, cuts, roots);
+    if (!plan || !job.has_node_times() || roots == 1) return plan;
+    const std::size_t bytes = fit_columns(job, *plan, std::numeric_limits<std::size_t>::max());
+    if (bytes <= min(budget / 2, tuning::batch_bytes)) return plan;
+  }
+}
+
 }  // namespace
+
+Drawing drawing_for(const Call& call, int hops, Pass pass) {
+  if (pass != Pass::gather && call.samples) return Drawing::saved;
+  const bool uniform = !call.options.weighted && !call.options.time.is_set();
+  return uniform || draws_nothing(call, hops, false) ? Drawing::in_kernel : Drawing::ahead;
+}
+
+int Job::effective_fanout(int hop) const {
+  const int fanout = call.options.fanouts[hop];
+  if (drawing == Drawing::saved || call.options.replace) return fanout;
+  const int most = most_picks(call.selection, call.edges.degrees, hop);
+  return most <= max_fanout ? most : all_neighbors;
+}
 
 Plan make_plan(const Job& job, std::size_t budget) {
   const Sharing sharing = job.call.options.sharing;
-  const bool nothing = draws_nothing(job);
+  const bool nothing = draws_nothing(job.call, job.hops, job.drawing == Drawing::saved);
   std::optional<Plan> best;
   std::pair<int, double> best_rank;
   std::size_t least_bytes = std::numeric_limits<std::size_t>::max();
-  const unsigned choices = job.from_saved_samples || nothing ? 1 : 1U << (job.hops - 1);
+  const unsigned choices = job.drawing == Drawing::saved || nothing ? 1 : 1U << (job.hops - 1);
   for (unsigned cuts = 0; cuts < choices; ++cuts) {
     std::optional<Plan> plan;
     if (nothing) {
@@ -220,12 +249,12 @@ Plan make_plan(const Job& job, std::size_t budget) {
       plan.emplace().stage_count = 1;
       plan->stages[0].hops.depth = 1;
       plan->stages[0].max_rows = job.call.roots.size;
-    } else if (plan = cut_into_stages(job, cuts); !plan) {
+    } else if (plan = cut_into_batches(job, cuts, budget); !plan) {
       continue;
     }
     const std::size_t bytes = fit_columns(job, *plan, budget);
     least_bytes = min(least_bytes, bytes);
-    if (bytes > budget) continue;
+    if (bytes > budget || plan->stages[plan->stage_count - 1].max_rows > max_nodes) continue;
     const int preference = sharing == Sharing::never    ? plan->stage_count
                            : sharing == Sharing::always ? -plan->stage_count
                                                         : 0;
@@ -237,7 +266,10 @@ Plan make_plan(const Job& job, std::size_t budget) {
   }
   if (!best) {
     fail<OutOfMemory>("these fanouts need a workspace of at least ", least_bytes,
-                      " bytes, but the budget is ", budget);
+                      " bytes, but the budget is ", budget,
+                      job.has_node_times() ? concat("; with times, a root may also reach at most ",
+                                                    max_nodes, " nodes before the last hop")
+                                           : "");
   }
   place_lists(job, *best, budget - bytes_of(job, *best));
   return *best;
@@ -247,10 +279,19 @@ Buffers::Buffers(Arena& arena, const Job& job, const Plan& plan) {
   for (int s = 0; s < plan.stage_count; ++s) {
     const std::int64_t rows = plan.stages[s].max_rows;
     if (job.pass == Pass::argmax) winners[s] = arena.take<NodeId>(rows * plan.table_pitch);
+    const Stage& stage = plan.stages[s];
+    const bool below_last_cut = s > 0 && stage.hops.first + 1 == job.hops;
+    if (job.has_node_times() && s + 1 < plan.stage_count) {
+      counted[s] = CountedHop::take(arena, rows);
+    } else if (job.by_time() && (stage.whole_rows || below_last_cut)) {
+      counted[s].opened = arena.take<OpenRow>(rows);
+    }
     if (s == 0) continue;
-    frontiers[s] = Frontier(arena, job.call.graph.rows, rows);
+    frontiers[s] = Frontier(arena, job.call.edges.csr.rows, rows, job.has_node_times());
     tables[s] = arena.take<char>(rows * plan.table_pitch * job.real_size);
   }
+  if (plan.stage_count > 1) scan = take_scan_scratch(arena);
+  if (job.drawing == Drawing::ahead) spill = arena.take<char>(spill_bytes(job.machine, job.call));
   lists = arena.take<char>(plan.list_bytes);
 }
 

@@ -1,12 +1,12 @@
 #pragma once
 // How a call is carried out. Its hops are cut into stages. A stage reduces the trees of its rows in
 // one kernel; after a cut, the rows are the distinct nodes reached, and their results form a table
-// that the stage above reads in place of the features.
+// that the stage above reads in place of the features. Nodes that carry times cannot be shared, so
+// there each pick is a row, and the roots go in batches whose picks fit the workspace.
 
 #include "hopfuse/aggregate/call.hpp"
-#include "hopfuse/core/machine.hpp"
-#include "hopfuse/sample/forest.hpp"
 #include "hopfuse/sample/frontier.hpp"
+#include "hopfuse/sample/hop.hpp"
 
 namespace hopfuse::detail {
 
@@ -20,21 +20,37 @@ enum class Pass {
   argmax
 };
 
+enum class Drawing {
+  /// Uniform draws are cheap enough for the kernel that uses them.
+  in_kernel,
+  /// The other rules would take its registers, so kernels of their own store the picks first.
+  ahead,
+  saved
+};
+
+Drawing drawing_for(const Call& call, int hops, Pass pass);
+
 struct Job {
   const Call& call;
   int hops;
   Pass pass;
-  bool from_saved_samples;
+  Drawing drawing;
   std::int64_t width;
   int scalar_size;
   int real_size;
   Machine machine;
   bool warp_level;
+
+  bool by_time() const { return drawing == Drawing::ahead && call.options.time.is_set(); }
+  bool has_node_times() const { return by_time() && call.options.time.gives_nodes_times(); }
+  /// No more than a row can give. all_neighbors remains only where no fanout can stand for it.
+  int effective_fanout(int hop) const;
 };
 
 struct Stage {
   Hops hops;
-  /// One hop that takes every edge. Then hops.leaves() is only a typical length.
+  /// One hop whose lists are runs of an array: all the candidates, or the rows below. Then
+  /// hops.leaves() is only a typical length.
   bool whole_rows = false;
   /// Whether leaves carry weights. A mean over one hop divides at the end instead.
   bool weighted = false;
@@ -70,12 +86,17 @@ struct Buffers {
   std::array<void*, max_hops> tables{};
   /// For Pass::argmax, the node that each maximum came from.
   std::array<NodeId*, max_hops> winners{};
+  /// `opened` where a stage needs all its rows' candidates by time; `starts` too if its picks are
+  /// the rows of the next.
+  std::array<CountedHop, max_hops> counted{};
+  std::int64_t* scan = nullptr;
+  char* spill = nullptr;
   char* lists = nullptr;
 
   Buffers(Arena& arena, const Job& job, const Plan& plan);
 };
 
-/// The inner nodes of one padded tree, which need a share each while saved samples are weighed.
+/// The inner nodes of one padded tree, which need a share each while its leaves are weighed.
 inline std::int64_t inner_nodes(const Hops& hops) {
   std::int64_t nodes = 0;
   for (int level = 0; level < hops.depth; ++level) nodes += hops.width(level);

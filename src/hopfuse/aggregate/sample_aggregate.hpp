@@ -36,24 +36,16 @@ std::optional<MatrixRef<T>> optional_ref(const std::optional<View>& view) {
 template <class Exec, class Input, class Output, class MemorySpace, class Roots>
 Call make_call(const Graph<MemorySpace>& graph, const Roots& roots, const AggregateOptions& options,
                const std::optional<Samples<MemorySpace>>& samples) {
-  static_assert(is_backend<Exec>, "hopfuse runs on Serial, OpenMP and Cuda");
-  static_assert(can_access<Exec, MemorySpace> && can_access<Exec, typename Roots::memory_space> &&
-                    can_access<Exec, typename Input::memory_space> &&
+  static_assert(can_access<Exec, typename Input::memory_space> &&
                     can_access<Exec, typename Output::memory_space>,
                 "hopfuse: the execution space cannot reach an argument's memory");
-  static_assert(std::is_same_v<typename Roots::non_const_value_type, NodeId>,
-                "hopfuse: roots are std::int32_t");
   static_assert(is_feature_type<typename Input::non_const_value_type>,
                 "hopfuse: features are float, double or hopfuse::BFloat16");
   static_assert(
       std::is_same_v<typename Output::value_type, RealOf<typename Input::non_const_value_type>>,
       "hopfuse: the output must be writable, and double for double input or else float");
-  Call call{graph.csr(), graph.degrees(), vector_ref<const NodeId>(roots), options, std::nullopt};
-  if (samples) {
-    auto& hops = call.samples.emplace();
-    for (int hop = 0; hop < max_hops; ++hop) hops[hop] = matrix_ref<NodeId>(samples->hops[hop]);
-  }
-  return call;
+  return {make_request<Exec>(graph, roots, options.selection()), options,
+          samples ? std::optional(padded_hops<Exec>(*samples)) : std::nullopt};
 }
 
 }  // namespace detail

@@ -37,8 +37,7 @@ struct OrderedScatter {
 
   void run(const Exec& exec, const Machine& machine) const {
     Kokkos::parallel_for("hopfuse::ordered_scatter",
-                         Policy(exec, machine.processors, is_host<Exec> ? 1 : gpu_team_size),
-                         *this);
+                         Policy(exec, machine.processors, team_size_on<Exec>), *this);
   }
 
   KOKKOS_INLINE_FUNCTION void operator()(const typename Policy::member_type& member) const {

@@ -1,6 +1,7 @@
 #include "hopfuse/aggregate/stages.hpp"
 
-#include "hopfuse/aggregate/saved_lists.hpp"
+#include "hopfuse/aggregate/padded_lists.hpp"
+#include "hopfuse/sample/padded.hpp"
 
 namespace hopfuse::detail {
 namespace {
@@ -16,23 +17,19 @@ void clear_marks(const Exec& exec, NodeId* marks, NodeId count) {
 }  // namespace
 
 template <class Exec, class Real>
-Stages<Exec, Real>::Stages(const Sampler<Exec>& sampler, Workspace<Exec>& workspace,
-                           const Call& call, int hops, Pass pass, std::int64_t width,
-                           int scalar_size)
+Stages<Exec, Real>::Stages(Sampler<Exec>& sampler, const Call& call, int hops, Pass pass,
+                           std::int64_t width, int scalar_size)
     : sampler_(sampler),
-      fault_(workspace.fault()),
       job_{call,
            hops,
            pass,
-           pass != Pass::gather && call.samples.has_value(),
+           drawing_for(call, hops, pass),
            width,
            scalar_size,
            sizeof(Real),
            sampler.machine,
            sampler.warp_level},
-      buffers_(plan_and_reserve(workspace)) {
-  find_frontiers();
-}
+      buffers_(plan_and_reserve(sampler.workspace)) {}
 
 template <class Exec, class Real>
 Buffers Stages<Exec, Real>::plan_and_reserve(Workspace<Exec>& workspace) {
@@ -51,11 +48,11 @@ Buffers Stages<Exec, Real>::plan_and_reserve(Workspace<Exec>& workspace) {
 }
 
 template <class Exec, class Real>
-Rows Stages<Exec, Real>::rows(int s) const {
-  const NodeId nodes = job_.call.graph.rows;
-  if (s == 0) return rows_of(job_.call.roots, nodes, fault_);
+TimedRows Stages<Exec, Real>::rows(int s) const {
+  if (s == 0) return roots_;
   const Frontier& frontier = buffers_.frontiers[s];
-  return rows_of({frontier.nodes, (*this)[s].max_rows}, nodes, nullptr, frontier.count);
+  const std::int64_t most = (*this)[s].max_rows;
+  return {Rows({frontier.nodes, most}, roots_.limit, frontier.count), {frontier.times, most}};
 }
 
 template <class Exec, class Real>
@@ -66,60 +63,112 @@ const NodeId* Stages<Exec, Real>::slots_below(int s) const {
 }
 
 template <class Exec, class Real>
-StoredLists<Real> Stages<Exec, Real>::store(int s, const Rows& rows) const {
+WholeRowLists<Real> Stages<Exec, Real>::whole_rows(int s, const NodeId* slots) const {
+  const CountedHop& counted = buffers_.counted[s];
+  Csr lists = job_.call.edges.csr;
+  if (counted.starts == nullptr) return {{}, lists, rows(s), slots, counted.opened};
+  lists.neighbors = slots;
+  return {{}, lists, rows(s), nullptr, nullptr, counted.starts};
+}
+
+template <class Exec, class Real>
+StoredLists<Real> Stages<Exec, Real>::store(int s, const TimedRows& rows,
+                                            const NodeId* slots) const {
   const Stage& stage = (*this)[s];
+  const Hops& hops = stage.hops;
   Arena arena(buffers_.lists);
-  StoredLists<Real> stored(arena, rows.length, stage.hops.leaves(), stage.weighted);
+  StoredLists<Real> stored(arena, rows.length, hops.leaves(), stage.weighted);
   stored.rows = rows;
-  if (job_.from_saved_samples) {
-    const std::int64_t shares = stage.weighted ? inner_nodes(stage.hops) : 0;
-    LoadSavedLists<Exec, Real>{
-        (*job_.call.samples)[job_.hops - 1],
-        job_.call.graph.columns,
-        stage.hops,
-        stored,
-        {arena.take<Real>(rows.length * shares), rows.length, shares, shares}}
-        .run(sampler_.exec);
-  } else {
+  if (job_.drawing == Drawing::in_kernel) {
     const bool pad = sampler_.warp_level && job_.pass == Pass::ordered_scatter;
-    sampler_.run("hopfuse::store_lists", drawn(s, rows), shape(s, rows),
-                 StoreLists<Real>{stored, pad});
+    visit_lists("hopfuse::store_lists", sampler_, drawn(s, rows), shape(s, rows),
+                StoreLists<Real>{stored, pad});
+    return stored;
   }
+  MatrixRef<NodeId> leaves{stored.ids, rows.length, stored.stride, stored.stride};
+  if (job_.drawing == Drawing::saved) {
+    leaves = (*job_.call.samples)[job_.hops - 1].nodes.row_block(rows.first, rows.length);
+  } else {
+    std::array<Picks, max_hops> picks;
+    for (int level = 1; level < hops.depth; ++level) {
+      const std::int64_t count = rows.length * hops.width(level);
+      picks[level - 1] = {arena.take<NodeId>(count),
+                          job_.has_node_times() ? arena.take<Time>(count) : nullptr};
+    }
+    Picks& last_hop = picks[hops.depth - 1] = {stored.ids};
+    last_hop.slots = slots;
+    if (hops.depth == 1) last_hop.sizes = stored.sizes;
+    draw_padded(sampler_, rows, expected_rows(s, rows), hops, picks, buffers_.spill);
+    if (hops.depth == 1) return stored;
+  }
+  const std::int64_t inner = stage.weighted ? inner_nodes(hops) : 0;
+  const MatrixRef<Real> shares{arena.take<Real>(rows.length * inner), rows.length, inner, inner};
+  sampler_.teams("hopfuse::load_samples",
+                 min<std::int64_t>(expected_rows(s, rows), sampler_.machine.processors * 64), 0,
+                 LoadPaddedLists<Real>{leaves, job_.call.edges.csr.columns, hops, stored, shares});
   return stored;
 }
 
 template <class Exec, class Real>
 template <class Consumer>
-void Stages<Exec, Real>::run_on_leaves(const char* label, int s, const NodeId* slots,
+void Stages<Exec, Real>::run_on_leaves(const char* label, int s, const NodeId* slots, bool whole,
                                        const Consumer& consumer) const {
   const Rows all = rows(s);
-  LaunchShape launch = shape(s, all);
-  if (!(*this)[s].whole_rows) {
-    const DrawnLists<float> lists{sampler_.rule, all, (*this)[s].hops, slots, false, {}};
-    return sampler_.run(label, lists, launch, consumer);
+  if (whole) {
+    // Whole rows have no common length along which a GPU team could lay several.
+    const bool one_each = !is_host<Exec> && std::is_same_v<Consumer, MarkLeaves>;
+    visit_lists(
+        label, sampler_, whole_rows(s, slots),
+        share_rows(sampler_.machine, expected_rows(s, all), one_each ? 1 : max_rows_per_team),
+        consumer);
+  } else if (job_.drawing == Drawing::in_kernel) {
+    const DrawnLists<float> lists{sampler_.rule.uniform, all, (*this)[s].hops, slots, false, {}};
+    visit_lists(label, sampler_, lists, shape(s, all), consumer);
+  } else {
+    for_each_stored(s, slots, [&](const StoredLists<Real>& lists) {
+      visit_lists(label, sampler_, lists, shape(s, lists.rows), consumer);
+    });
   }
-  // Whole rows have no common length along which a GPU team could lay several.
-  if (!is_host<Exec>) launch = share_rows(sampler_.machine, expected_rows(s, all), 1);
-  sampler_.run(label, WholeRowLists<float>{sampler_.rule, all, slots}, launch, consumer);
+}
+
+template <class Exec, class Real>
+void Stages<Exec, Real>::find_frontier_below(int s) const {
+  const Stage& stage = (*this)[s];
+  const Frontier& frontier = buffers_.frontiers[s + 1];
+  if (job_.has_node_times()) {
+    const Hop hop{rows(s), s, job_.effective_fanout(s), expected_rows(s, rows(s))};
+    CountedHop counted = buffers_.counted[s];
+    counted.total = frontier.count;
+    count_picks(sampler_, hop, counted, buffers_.scan);
+    return draw_picks(sampler_, hop, {frontier.nodes, frontier.times}, buffers_.spill, counted);
+  }
+  const Csr& graph = job_.call.edges.csr;
+  const bool all_nodes = (*this)[s + 1].all_nodes;
+  if (!all_nodes) {
+    clear_marks(sampler_.exec, frontier.slots, graph.rows);
+    run_on_leaves("hopfuse::mark_frontier", s, nullptr, stage.whole_rows,
+                  MarkLeaves{frontier.slots, static_cast<int>(stage.hops.leaves())});
+  }
+  scan("hopfuse::number_frontier", sampler_, graph.rows, buffers_.scan,
+       NumberFrontier{graph, frontier, all_nodes});
 }
 
 template <class Exec, class Real>
 void Stages<Exec, Real>::find_frontiers() const {
-  for (int s = 1; s <= last(); ++s) {
-    const Frontier& frontier = buffers_.frontiers[s];
-    if (!(*this)[s].all_nodes) {
-      clear_marks(sampler_.exec, frontier.slots, job_.call.graph.rows);
-      const auto longest = static_cast<int>((*this)[s - 1].hops.leaves());
-      run_on_leaves("hopfuse::mark_frontier", s - 1, nullptr, MarkLeaves{frontier.slots, longest});
+  for (int s = 0; s <= last(); ++s) {
+    const CountedHop& counted = buffers_.counted[s];
+    if (counted.opened != nullptr && counted.starts == nullptr) {
+      const Hop hop{rows(s), (*this)[s].hops.first, all_neighbors, expected_rows(s, rows(s))};
+      open_rows(sampler_, hop, counted.opened);
     }
-    NumberFrontier<Exec>::run(sampler_.exec, sampler_.rule, frontier, (*this)[s].all_nodes);
+    if (s < last()) find_frontier_below(s);
   }
-  if (job_.call.degrees.empty_rows == 0) return;
-  // Numbering dropped the nodes without edges. Further up, a node's edges may all lead to those.
-  for (int s = last(); s > 0; --s) {
-    if ((*this)[s].hops.first + 1 == job_.hops) continue;
+  for (int s = last(); s > 0 && rows_may_be_empty(); --s) {
+    // At the last hop a row with a candidate has a leaf, and numbering dropped those with no edge.
+    const bool is_last_hop = (*this)[s].hops.first + 1 == job_.hops;
+    if (is_last_hop && !job_.by_time()) continue;
     run_on_leaves("hopfuse::drop_empty_rows", s, slots_below(s),
-                  DropEmptyRows{buffers_.frontiers[s]});
+                  (*this)[s].whole_rows || is_last_hop, DropEmptyRows{buffers_.frontiers[s]});
   }
 }
 

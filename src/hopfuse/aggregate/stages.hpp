@@ -1,36 +1,57 @@
 #pragma once
 
 #include "hopfuse/aggregate/plan.hpp"
-#include "hopfuse/sample/dispatch.hpp"
 
 namespace hopfuse::detail {
 
-template <class Exec>
-Sampler<Exec> make_sampler(const Exec& exec, const Call& call) {
-  return {exec, machine_of(exec), !is_host<Exec> && call.options.path == KernelPath::fastest,
-          Rule{call.graph, call.options.seed, UniformDraw{call.options.replace}}};
-}
+/// The roots and columns that the stages work on at one time.
+struct Piece {
+  std::int64_t first_root;
+  std::int64_t roots;
+  std::int64_t first_column;
+  std::int64_t columns;
+
+  template <class T>
+  MatrixRef<T> of_nodes(const MatrixRef<T>& matrix) const {
+    return matrix.column_block(first_column, columns);
+  }
+  template <class T>
+  MatrixRef<T> of_roots(const MatrixRef<T>& matrix) const {
+    return of_nodes(matrix).row_block(first_root, roots);
+  }
+};
 
 /// A planned call with its workspace and its frontiers, which gives each stage's pick lists.
 template <class Exec, class Real>
 class Stages {
  public:
-  /// Plans the first `hops` hops, and queues the kernels that find the frontiers.
-  Stages(const Sampler<Exec>& sampler, Workspace<Exec>& workspace, const Call& call, int hops,
-         Pass pass, std::int64_t width, int scalar_size);
+  /// Plans the first `hops` hops.
+  Stages(Sampler<Exec>& sampler, const Call& call, int hops, Pass pass, std::int64_t width,
+         int scalar_size);
+
+  /// Calls use(piece), with the kernels that find that piece's frontiers queued.
+  template <class Use>
+  void for_each_piece(const Use& use) {
+    for (std::int64_t root = 0; root < job_.call.roots.size; root += plan_.stages[0].max_rows) {
+      roots_ = sampler_.roots(root, plan_.stages[0].max_rows);
+      find_frontiers();
+      for (std::int64_t column = 0; column < job_.width; column += plan_.pass_columns) {
+        use(Piece{root, roots_.length, column, min(plan_.pass_columns, job_.width - column)});
+      }
+    }
+  }
 
   const Sampler<Exec>& sampler() const { return sampler_; }
   const Stage& operator[](int s) const { return plan_.stages[s]; }
   int last() const { return plan_.stage_count - 1; }
-  std::int64_t pass_columns() const { return plan_.pass_columns; }
-  Rows rows(int s) const;
+  TimedRows rows(int s) const;
 
   /// Whether the stage must divide by its number of leaves.
   bool averages(int s) const {
     return job_.call.options.reduce == Reduce::mean && !(*this)[s].weighted;
   }
   bool may_miss_leaves(int s) const {
-    return job_.from_saved_samples || (s < last() && job_.call.degrees.empty_rows > 0);
+    return job_.drawing == Drawing::saved || (s < last() && rows_may_be_empty());
   }
 
   MatrixRef<Real> table(int s, std::int64_t columns) const {
@@ -50,38 +71,49 @@ class Stages {
     return share_lists(sampler_.machine, expected_rows(s, rows), (*this)[s].hops.leaves());
   }
 
-  /// Calls use(source) until the sources have covered the stage. The template arguments rule out
-  /// kinds of source that the plan cannot have, so that their kernels are not compiled.
-  template <bool may_draw, bool may_store, class Use>
+  /// Calls use(source) until the sources have covered the stage. A pass that always stores its
+  /// lists says so, and then no kernel that draws is compiled for it.
+  template <bool may_draw, class Use>
   void for_each_source(int s, const Use& use) const {
     const Stage& stage = (*this)[s];
     if (stage.whole_rows) {
-      use(WholeRowLists<Real>{sampler_.rule, rows(s), slots_below(s)});
+      use(whole_rows(s, slots_below(s)));
     } else if (stage.stored_rows == 0) {
       if constexpr (may_draw) use(drawn(s, rows(s)));
-    } else if constexpr (may_store) {
-      for (std::int64_t first = 0; first < stage.max_rows; first += stage.stored_rows) {
-        use(store(s, rows(s).part(first, stage.stored_rows)));
-      }
+    } else {
+      for_each_stored(s, slots_below(s), use);
     }
   }
 
  private:
-  const NodeId* slots_below(int s) const;
-  DrawnLists<Real> drawn(int s, const Rows& rows) const {
-    return {sampler_.rule, rows, (*this)[s].hops, slots_below(s), (*this)[s].weighted, {}};
+  bool rows_may_be_empty() const {
+    return job_.call.edges.degrees.empty_rows > 0 || job_.by_time();
   }
-  StoredLists<Real> store(int s, const Rows& rows) const;
+  const NodeId* slots_below(int s) const;
+  WholeRowLists<Real> whole_rows(int s, const NodeId* slots) const;
+  DrawnLists<Real> drawn(int s, const Rows& rows) const {
+    return {sampler_.rule.uniform, rows, (*this)[s].hops, slots_below(s), (*this)[s].weighted, {}};
+  }
+  template <class Use>
+  void for_each_stored(int s, const NodeId* slots, const Use& use) const {
+    const TimedRows all = rows(s);
+    for (std::int64_t first = 0; first < all.length; first += (*this)[s].stored_rows) {
+      use(store(s, all.part(first, (*this)[s].stored_rows), slots));
+    }
+  }
+  StoredLists<Real> store(int s, const TimedRows& rows, const NodeId* slots) const;
   Buffers plan_and_reserve(Workspace<Exec>& workspace);
+  void find_frontier_below(int s) const;
   void find_frontiers() const;
   template <class Consumer>
-  void run_on_leaves(const char* label, int s, const NodeId* slots, const Consumer& consumer) const;
+  void run_on_leaves(const char* label, int s, const NodeId* slots, bool whole,
+                     const Consumer& consumer) const;
 
   const Sampler<Exec>& sampler_;
-  Fault* fault_;
   Job job_;
   Plan plan_;
   Buffers buffers_;
+  TimedRows roots_;
 };
 
 }  // namespace hopfuse::detail

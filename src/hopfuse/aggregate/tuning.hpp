@@ -16,9 +16,13 @@ struct Costs {
   double node;
   /// A further stage's launches.
   double stage;
+  /// A place in a padded tree, whether a pick fills it or not.
+  double padding;
 };
-inline constexpr Costs gpu_costs{96, 2, 32, 100e6};
-inline constexpr Costs cpu_costs{128, 2, 32, 300e3};
+inline constexpr Costs gpu_costs{96, 2, 32, 100e6, 64};
+inline constexpr Costs cpu_costs{128, 2, 32, 300e3, 32};
+/// A pick by weight, relative to a uniform one.
+inline constexpr double weighted_pick = 6;
 
 /// With this many picks for each node, nearly all are reached, and finding out which does not pay.
 inline constexpr double picks_per_node_to_take_all = 4;
@@ -33,6 +37,9 @@ inline constexpr int narrowest_tile = 128;
 
 inline constexpr std::size_t gpu_list_bytes = std::size_t{256} << 20;
 inline constexpr std::size_t cpu_list_bytes = std::size_t{8} << 20;
+
+/// What a batch of roots may reserve for its worst case, if a single root needs no more.
+inline constexpr std::size_t batch_bytes = std::size_t{1} << 30;
 
 /// Of 16 bytes each, for one GPU thread.
 inline constexpr int loads_in_flight = 5;

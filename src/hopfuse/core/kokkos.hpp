@@ -78,6 +78,13 @@ KOKKOS_FORCEINLINE_FUNCTION constexpr T round_up(T a, T multiple) {
   return ceil_div(a, multiple) * multiple;
 }
 
+/// The bits that numbers below `count` need, and at least 1.
+KOKKOS_FORCEINLINE_FUNCTION constexpr int bits_for(std::int64_t count) {
+  int bits = 1;
+  while ((std::int64_t{1} << bits) < count) ++bits;
+  return bits;
+}
+
 KOKKOS_FORCEINLINE_FUNCTION void prefetch([[maybe_unused]] const void* address) {
 #ifndef __CUDA_ARCH__
   __builtin_prefetch(address);

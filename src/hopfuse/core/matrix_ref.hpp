@@ -3,9 +3,30 @@
 
 #include <cstdint>
 
+#include "hopfuse/core/error.hpp"
 #include "hopfuse/core/kokkos.hpp"
 
 namespace hopfuse::detail {
+
+/// Which backends can read a View whose type has been left behind.
+class Reach {
+ public:
+  Reach() = default;
+  template <class View>
+  explicit Reach(const View& /*view*/)
+      : host_(can_access<Kokkos::HostSpace, typename View::memory_space>),
+        device_(!std::is_same_v<typename View::memory_space, Kokkos::HostSpace>) {}
+
+  template <class Exec>
+  void require_readable(const char* name) const {
+    require(is_host<Exec> ? host_ : device_, name, " is in memory that ", Exec::name(),
+            " cannot read");
+  }
+
+ private:
+  bool host_ = true;
+  bool device_ = true;
+};
 
 template <class T>
 struct VectorRef {
@@ -14,6 +35,9 @@ struct VectorRef {
   std::int64_t stride = 1;
 
   KOKKOS_FORCEINLINE_FUNCTION T& operator[](std::int64_t i) const { return data[i * stride]; }
+  VectorRef part(std::int64_t first, std::int64_t most) const {
+    return {data + first * stride, min(most, size - first), stride};
+  }
 };
 
 template <class T>
@@ -62,6 +86,22 @@ MatrixRef<T> matrix_ref(const View& view) {
           columns > 1 ? static_cast<std::int64_t>(view.stride(1)) : 1};
 }
 
+template <class T>
+bool has_shape(const MatrixRef<T>& matrix, std::int64_t rows, std::int64_t columns) {
+  return matrix.rows == rows && matrix.columns == columns &&
+         (matrix.data != nullptr || matrix.empty());
+}
+
+template <class T>
+void require_shape(const char* name, const MatrixRef<T>& matrix, std::int64_t rows,
+                   const char* one_for_each, std::int64_t columns) {
+  require(matrix.rows == rows, name, " has ", matrix.rows, " rows, but there are ", rows, " ",
+          one_for_each);
+  require(matrix.columns == columns, name, " has ", matrix.columns, " columns, but must have ",
+          columns);
+  require(matrix.data != nullptr || matrix.empty(), name, " is not allocated");
+}
+
 /// Whether two matrices may share memory. Disjoint blocks of one matrix do not, though their
 /// address ranges interleave.
 template <class A, class B>
@@ -84,6 +124,12 @@ bool overlap(MatrixRef<A> a, MatrixRef<B> b) {
   if (p.pitch != q.pitch || p.pitch == 0) return true;
   const std::intptr_t shift = ((q.begin - p.begin) % p.pitch + p.pitch) % p.pitch;
   return shift < p.length || shift + q.length > p.pitch;
+}
+
+template <class A, class B>
+void require_apart(const char* output, const MatrixRef<A>& a, const char* other,
+                   const MatrixRef<B>& b) {
+  require(!overlap(a, b), output, " overlaps ", other);
 }
 
 }  // namespace hopfuse::detail

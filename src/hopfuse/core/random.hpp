@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Kokkos_Macros.hpp>
+#include <cmath>
 #include <cstdint>
 
 namespace hopfuse::detail {
@@ -34,6 +35,11 @@ class RandomStream {
   /// Uniform in (0, 1).
   KOKKOS_FORCEINLINE_FUNCTION double unit(std::uint64_t i) const {
     return static_cast<double>((bits(i) >> 11) | 1U) * 0x1p-53;
+  }
+
+  /// Takes values 2i and 2i + 1. Backends may round it differently.
+  KOKKOS_INLINE_FUNCTION double normal(std::uint64_t i) const {
+    return ::sqrt(-2 * ::log(unit(2 * i))) * ::cos(6.283185307179586 * unit(2 * i + 1));
   }
 
  private:

@@ -10,12 +10,11 @@
 namespace hopfuse::detail {
 
 /// The first i in [0, count) for which is_before(i) is false.
-template <class IsBefore>
-KOKKOS_FORCEINLINE_FUNCTION std::int64_t partition_point(std::int64_t count,
-                                                         const IsBefore& is_before) {
-  std::int64_t low = 0;
+template <class Index, class IsBefore>
+KOKKOS_FORCEINLINE_FUNCTION Index partition_point(Index count, const IsBefore& is_before) {
+  Index low = 0;
   while (low < count) {
-    const std::int64_t middle = low + (count - low) / 2;
+    const Index middle = low + (count - low) / 2;
     if (is_before(middle)) {
       low = middle + 1;
     } else {

@@ -70,8 +70,25 @@ KOKKOS_FORCEINLINE_FUNCTION int small_quotient(int a, int b) {
 #endif
 }
 
+/// Calls body(row, j) for each j below length(row), which is at most `width`.
+template <class Team, class Length, class Body>
+KOKKOS_FORCEINLINE_FUNCTION void for_each_in_rows(const Team& team, int rows, int width,
+                                                  const Length& length, const Body& body) {
+  if constexpr (Team::is_solo) {
+    for (int row = 0; row < rows; ++row) team.for_each(length(row), [&](int j) { body(row, j); });
+  } else {
+    team.for_each(rows * width, [&](int lane) {
+      const int row = small_quotient(lane, width);
+      const int j = lane - row * width;
+      if (j < length(row)) body(row, j);
+    });
+  }
+}
+
 /// Threads in a GPU team or block.
 inline constexpr int gpu_team_size = 128;
+template <class Exec>
+inline constexpr int team_size_on = is_host<Exec> ? 1 : gpu_team_size;
 /// As many as a multiprocessor holds before the gather's registers spill, which costs more than it
 /// gains.
 inline constexpr int gpu_teams_per_processor = 9;

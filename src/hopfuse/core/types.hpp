@@ -10,10 +10,17 @@ namespace hopfuse {
 
 using NodeId = std::int32_t;
 using EdgeId = std::int64_t;
+using Time = std::int64_t;
 
 /// Pads samples where a row had too few edges.
 inline constexpr NodeId no_node = -1;
 inline constexpr std::int64_t max_nodes = std::numeric_limits<NodeId>::max();
+
+enum class KernelPath {
+  /// The warp-level kernels on CUDA, and the portable ones elsewhere.
+  fastest,
+  portable
+};
 
 /// A storage type: the upper half of a float. Arithmetic on it is done in float.
 class BFloat16 {

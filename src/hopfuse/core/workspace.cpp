@@ -82,6 +82,7 @@ void Fault::throw_if_raised() {
   const std::uint64_t seen = report;
   if (seen == none) return;
   report = none;
+  require(seen != reversed_window, "the window in the View starts after its end");
   fail_id_out_of_range(static_cast<IdArray>(seen >> 63), static_cast<std::int64_t>(seen << 1 >> 33),
                        static_cast<NodeId>(seen), limit);
 }

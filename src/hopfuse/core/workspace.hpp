@@ -11,7 +11,8 @@
 
 namespace hopfuse {
 
-/// Waits for the instance, then throws Error if a kernel on it met an id out of range.
+/// Waits for the instance, then throws Error if a kernel on it met an id out of range, or a
+/// window in a View that starts after its end.
 template <class Exec>
 void check(const Exec& exec);
 
@@ -33,6 +34,7 @@ enum class IdArray : int { roots, samples };
 /// Where kernels report a bad id, in memory that the host reads without a copy.
 struct Fault {
   static constexpr std::uint64_t none = ~std::uint64_t{0};
+  static constexpr std::uint64_t reversed_window = none - 1;
 
   // One word, so that two threads' reports cannot mix.
   volatile std::uint64_t report = none;

@@ -24,6 +24,8 @@ struct Dataset {
   Array<EdgeId> edge_ids;
   /// How many ticks of `times` make one unit of the input's times.
   std::int64_t time_scale = 1;
+  /// Whether the input's times were dates, so that a unit is a second since 1970.
+  bool dated = false;
 
   // One entry, or row, for each node.
   std::variant<std::monostate, Features<float, MemorySpace>, Features<double, MemorySpace>,

@@ -18,7 +18,7 @@ struct EdgeRuns {
   KOKKOS_FORCEINLINE_FUNCTION void for_each(EdgeId run, const Visit& visit) const {
     EdgeId begin = run * length;
     const EdgeId last = min(begin + length, csr.edges);
-    auto row =
+    std::int64_t row =
         partition_point(csr.rows, [&](std::int64_t v) { return csr.offset(v + 1) <= begin; });
     for (; begin < last; ++row) {
       const EdgeId end = min(last, csr.offset(row + 1));

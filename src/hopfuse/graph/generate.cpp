@@ -59,9 +59,7 @@ EdgeId draw_offsets(const Exec& exec, const GraphShape& shape, RandomStream rand
   const double sigma = shape.sigma;
   parallel_for(
       "hopfuse::draw_degrees", exec, shape.nodes, KOKKOS_LAMBDA(std::int64_t v) {
-        const double normal = ::sqrt(-2 * ::log(random.unit(2 * v))) *
-                              ::cos(6.283185307179586 * random.unit(2 * v + 1));
-        unscaled(v) = ::exp(sigma * normal - sigma * sigma / 2);
+        unscaled(v) = ::exp(sigma * random.normal(v) - sigma * sigma / 2);
       });
   // Clipping moves the mean, so the scale is found by iteration.
   ScaledDegree degree{unscaled.data(), shape.mean_degree, shape.max_degree};

@@ -14,6 +14,8 @@ namespace detail {
 template <class Exec>
 DegreeStatistics check_csr(const Exec& exec, const Csr& csr);
 
+struct Indexes;
+
 template <class View>
 bool is_contiguous(const View& view) {
   return view.extent(0) <= 1 || view.stride(0) == 1;
@@ -82,9 +84,17 @@ class Graph {
   const DegreeStatistics& degrees() const { return degrees_; }
 
   const detail::Csr& csr() const { return csr_; }
+  /// Null unless the graph came from index_edges.
+  const detail::Indexes* indexes() const { return indexes_.get(); }
+  Graph with(std::shared_ptr<const detail::Indexes> indexes) const {
+    Graph indexed = *this;
+    indexed.indexes_ = std::move(indexes);
+    return indexed;
+  }
 
  private:
   std::shared_ptr<const void> arrays_;
+  std::shared_ptr<const detail::Indexes> indexes_;
   detail::Csr csr_;
   DegreeStatistics degrees_;
 };

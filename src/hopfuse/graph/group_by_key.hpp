@@ -9,6 +9,9 @@
 #include "hopfuse/core/memory.hpp"
 #include "hopfuse/core/owned.hpp"
 #include "hopfuse/core/search.hpp"
+#ifdef KOKKOS_ENABLE_CUDA
+#include "hopfuse/graph/cuda/sort_by_key.hpp"
+#endif
 
 namespace hopfuse::detail {
 
@@ -67,11 +70,6 @@ Array<EdgeId, Exec> group_by_key(const Exec& exec, VectorRef<const NodeId> keys,
 }
 
 #ifdef KOKKOS_ENABLE_CUDA
-/// Stable and in place. T is NodeId or EdgeId.
-template <class T>
-void sort_by_key(const Kokkos::Cuda& exec, NodeId* keys, T* values, std::int64_t count,
-                 std::int64_t key_count);
-
 template <class T, class Value>
 Array<EdgeId, Kokkos::Cuda> group_by_key(const Kokkos::Cuda& exec, VectorRef<const NodeId> keys,
                                          std::int64_t key_count, const Value& value, T* grouped) {
@@ -82,7 +80,7 @@ Array<EdgeId, Kokkos::Cuda> group_by_key(const Kokkos::Cuda& exec, VectorRef<con
         sorted(i) = keys[i];
         grouped[i] = value(i);
       });
-  sort_by_key(exec, sorted.data(), grouped, keys.size, key_count);
+  sort_by_key(exec, sorted.data(), grouped, keys.size, bits_for(key_count));
   parallel_for(
       "hopfuse::find_groups", exec, key_count + 1, KOKKOS_LAMBDA(std::int64_t key) {
         offsets(key) = partition_point(keys.size, [&](EdgeId i) { return sorted(i) < key; });

@@ -31,7 +31,8 @@ add_library(hopfuse-io
   text/table_layout.cpp
   text/text_file.cpp
   text/text_table.cpp
-  text/triples.cpp)
+  text/triples.cpp
+  times.cpp)
 add_library(hopfuse::io ALIAS hopfuse-io)
 target_link_libraries(hopfuse-io PUBLIC hopfuse::hopfuse
   PRIVATE FastFloat::fast_float HDF5::HDF5 ZLIB::ZLIB Threads::Threads)

@@ -190,8 +190,16 @@ void OutputFile::write_graph(const Exec& exec, const Dataset<typename Exec::memo
   state_->attribute("/adjacency", "shape", H5T_NATIVE_INT64, {2}, shape.data());
   state_->attribute("/adjacency", "encoding-type", hdf5::text_type(), {},
                     static_cast<const void*>(&encoding));
-  if (data.times.size() > 0)
-    state_->attribute("/adjacency/time", "time_scale", H5T_NATIVE_INT64, {}, &data.time_scale);
+  if (data.times.size() > 0) describe_times("/adjacency/time", data.time_scale, data.dated);
+}
+
+void OutputFile::describe_times(const std::string& name, std::int64_t time_scale, bool dated) {
+  state_->attribute(name.c_str(), "time_scale", H5T_NATIVE_INT64, {}, &time_scale);
+  const char* const unit = "s";
+  if (dated) {
+    state_->attribute(name.c_str(), "time_unit", hdf5::text_type(), {},
+                      static_cast<const void*>(&unit));
+  }
 }
 
 void OutputFile::commit() {

@@ -183,6 +183,7 @@ Dataset<Kokkos::HostSpace> assemble(RawGraph& raw, const ReadOptions& options) {
   data.weights = raw.weights;
   data.times = raw.times;
   data.time_scale = raw.time_scale;
+  data.dated = raw.dated;
   if (options.parts.edge_ids) data.edge_ids = raw.edge_ids;
   data.node_names = std::move(raw.names);
   return data;

@@ -27,6 +27,7 @@ struct RawGraph {
   HostArray<double> weights;
   HostArray<std::int64_t> times;
   std::int64_t time_scale = 1;
+  bool dated = false;
   HostArray<EdgeId> edge_ids;
 
   Mirror mirror = Mirror::none;

@@ -82,6 +82,7 @@ GraphFile<typename Exec::memory_space> move_to(const Exec& exec,
       copy_features(exec, to.label_values, from.label_values);
     }
     to.time_scale = from.time_scale;
+    to.dated = from.dated;
     to.node_names = std::move(from.node_names);
     to.layout = from.layout;
     to.feature_width = from.feature_width;

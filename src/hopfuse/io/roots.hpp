@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "hopfuse/core/types.hpp"
+#include "hopfuse/io/times.hpp"
 
 namespace hopfuse {
 
@@ -12,8 +12,14 @@ namespace hopfuse {
 std::vector<NodeId> find_nodes(const std::vector<std::string>& words, NodeId num_nodes,
                                const std::vector<std::string>& node_names);
 
-/// The same for a file with one on each line, plain or gzip.
-std::vector<NodeId> read_roots(const std::string& path, NodeId num_nodes,
-                               const std::vector<std::string>& node_names);
+struct Roots {
+  std::vector<NodeId> nodes;
+  /// Empty, or one for each node.
+  std::vector<WrittenTime> times;
+};
+
+/// The same for a file, plain or gzip, with one on each line and optionally its time.
+Roots read_roots(const std::string& path, NodeId num_nodes,
+                 const std::vector<std::string>& node_names);
 
 }  // namespace hopfuse

@@ -1,9 +1,11 @@
 #pragma once
-// Runs a consumer on a source's pick lists, a few rows to a team, as a portable TeamPolicy functor.
+// Runs a consumer on a source's pick lists, a few rows to a team.
 
-#include "hopfuse/core/machine.hpp"
-#include "hopfuse/core/team.hpp"
+#include "hopfuse/core/launcher.hpp"
 #include "hopfuse/sample/forest.hpp"
+#ifdef KOKKOS_ENABLE_CUDA
+#include "hopfuse/sample/cuda/warp_draw.hpp"
+#endif
 
 namespace hopfuse::detail {
 
@@ -43,53 +45,63 @@ KOKKOS_FORCEINLINE_FUNCTION auto open_lists(const Team& team, const Source& sour
   return source.open(team, scratch, first_row, row_count);
 }
 
-template <class Team, class Source, class Body>
-KOKKOS_FORCEINLINE_FUNCTION void for_each_group(const Team& team, const Source& source,
-                                                int rows_per_team, std::int64_t team_index,
-                                                std::int64_t team_count, char* scratch,
+/// Calls body(first row, row count) for each of the team's groups of rows.
+template <class Team, class Body>
+KOKKOS_FORCEINLINE_FUNCTION void for_each_group(const Team& team, const TeamPlace& place,
+                                                const Rows& rows, int rows_per_team,
                                                 const Body& body) {
-  const std::int64_t end = source.rows.end();
-  for (std::int64_t row = source.rows.first + team_index * rows_per_team; row < end;
-       row += team_count * rows_per_team) {
-    const auto count = static_cast<int>(min<std::int64_t>(rows_per_team, end - row));
-    body(team, open_lists(team, source, scratch, row, count));
-    if (row + team_count * rows_per_team < end) team.barrier();
+  const std::int64_t end = rows.end();
+  const std::int64_t step = place.count * rows_per_team;
+  for (std::int64_t row = rows.first + place.index * rows_per_team; row < end; row += step) {
+    body(row, static_cast<int>(min<std::int64_t>(rows_per_team, end - row)));
+    if (row + step < end) team.barrier();
   }
 }
 
-template <class Exec, class Source, class Consumer>
-struct ForEachList {
-  // Kokkos allows CPU teams little scratch memory at level 0.
-  static constexpr int scratch_level = is_host<Exec> ? 1 : 0;
-  using Schedule =
-      Kokkos::Schedule<std::conditional_t<is_host<Exec>, Kokkos::Dynamic, Kokkos::Static>>;
-  using Policy = Kokkos::TeamPolicy<Exec, LightWeight, Schedule>;
-
+/// Calls consumer(team, lists), where lists[i] is the PickList of row lists.first_row + i.
+template <class Source, class Consumer>
+struct ListKernel {
   Source source;
   Consumer consumer;
   int rows_per_team;
-  int scratch_bytes;
+  std::int64_t scratch_bytes;
 
-  KOKKOS_INLINE_FUNCTION void operator()(const typename Policy::member_type& member) const {
-    void* scratch =
-        scratch_bytes > 0
-            ? member.team_scratch(int{scratch_level}).get_shmem_aligned(scratch_bytes, 8)
-            : nullptr;
-    for_each_group(make_team<Exec>(member), source, rows_per_team, member.league_rank(),
-                   member.league_size(), static_cast<char*>(scratch), consumer);
+  ListKernel(const Source& lists, const LaunchShape& shape, const Consumer& use)
+      : source(lists),
+        consumer(use),
+        rows_per_team(shape.rows_per_team),
+        scratch_bytes(source.lay_out(rows_per_team)) {}
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team, const TeamPlace& place) const {
+    for_each_group(team, place, source.rows, rows_per_team, [&](std::int64_t row, int count) {
+      consumer(team, open_lists(team, source, place.scratch, row, count));
+    });
   }
 };
 
-/// Calls consumer(team, lists), where lists[i] is the PickList of row lists.first_row + i.
 template <class Exec, class Source, class Consumer>
-void for_each_list(const char* label, const Exec& exec, Source source, const LaunchShape& shape,
-                   const Consumer& consumer) {
-  using Functor = ForEachList<Exec, Source, Consumer>;
-  const auto bytes = static_cast<int>(source.lay_out(shape.rows_per_team));
-  typename Functor::Policy policy(exec, static_cast<int>(shape.teams),
-                                  is_host<Exec> ? 1 : gpu_team_size);
-  policy.set_scratch_size(Functor::scratch_level, Kokkos::PerTeam(bytes + 16));
-  Kokkos::parallel_for(label, policy, Functor{source, consumer, shape.rows_per_team, bytes});
+void for_each_list(const char* label, const Exec& exec, const Source& source,
+                   const LaunchShape& shape, const Consumer& consumer) {
+  const ListKernel kernel(source, shape, consumer);
+  run_teams(label, exec, shape.teams, kernel.scratch_bytes, kernel);
 }
+
+/// For a consumer that is written for any team.
+template <class Exec, class Source, class Consumer>
+void visit_lists(const char* label, const Launcher<Exec>& launcher, const Source& source,
+                 const LaunchShape& shape, const Consumer& consumer) {
+  const ListKernel kernel(source, shape, consumer);
+  launcher.teams(label, shape.teams, kernel.scratch_bytes, kernel);
+}
+
+#ifdef KOKKOS_ENABLE_CUDA
+template <class Source, class Consumer>
+void for_each_list_in_blocks(const char* label, const Kokkos::Cuda& exec, const Source& source,
+                             const LaunchShape& shape, const Consumer& consumer) {
+  const ListKernel kernel(source, shape, consumer);
+  run_blocks(label, exec, shape.teams, shape.tiles, kernel.scratch_bytes, kernel);
+}
+#endif
 
 }  // namespace hopfuse::detail

@@ -1,10 +1,10 @@
 #pragma once
 // Drawing the sample trees of a few rows into one team's scratch memory.
 
-#include "hopfuse/core/team.hpp"
+#include "hopfuse/core/launch.hpp"
 #include "hopfuse/sample/pick_list.hpp"
 #include "hopfuse/sample/rows.hpp"
-#include "hopfuse/sample/rule.hpp"
+#include "hopfuse/sample/uniform.hpp"
 
 namespace hopfuse::detail {
 
@@ -15,7 +15,7 @@ struct Hops {
   int fanouts[max_hops] = {};
 
   /// The most nodes that one row can have at a level. Level 0 is the row itself.
-  std::int64_t width(int level) const {
+  KOKKOS_INLINE_FUNCTION std::int64_t width(int level) const {
     std::int64_t nodes = 1;
     for (int h = 0; h < level; ++h) nodes *= max(fanouts[h], 1);
     return nodes;
@@ -31,9 +31,6 @@ struct alignas(8) Span {
 
 /// Where a forest's arrays lie in scratch memory, in bytes.
 struct ForestLayout {
-  /// What a GPU block can have without opting in, less room for a consumer's own.
-  static constexpr std::int64_t max_bytes = 40 << 10;
-
   int first_child[max_hops] = {};
   int shares[max_hops] = {};
   int spans = 0;
@@ -65,7 +62,7 @@ struct ForestLayout {
 /// A source of pick lists that draws them when a team asks.
 template <class Real>
 struct DrawnLists {
-  Rule rule;
+  UniformRule rule;
   Rows rows;
   Hops hops;
   /// Null, or the table row of each node, in which case the lists hold those.
@@ -178,11 +175,9 @@ struct DrawnLists {
                                                 int count, int fanout, const int* first_child,
                                                 NodeId* children, int* proposals) const {
     const auto for_each_pick = [&](const auto& body) {
-      team.for_each(count * fanout, [&](int lane) {
-        const int p = small_quotient(lane, fanout);
-        const int j = lane - p * fanout;
-        if (j < parents[p].picks) body(parents[p], first_child[p], j);
-      });
+      for_each_in_rows(
+          team, count, fanout, [&](int p) { return parents[p].picks; },
+          [&](int p, int j) { body(parents[p], first_child[p], j); });
     };
     for_each_pick([&](const Candidates& row, int first, int j) {
       proposals[first + j] = rule.draw.propose(row, j);

@@ -1,14 +1,20 @@
 #pragma once
 
-#include "hopfuse/sample/dispatch.hpp"
+#include "hopfuse/sample/hop.hpp"
+#include "hopfuse/sample/samples.hpp"
 
 namespace hopfuse::detail {
 
-using PaddedHops = std::array<MatrixRef<NodeId>, max_hops>;
+/// Throws Error unless the arrays are contiguous and shaped for the request.
+void check_padded(const Request& request, const PaddedHops& hops);
 
-/// Writes the picks of every hop into contiguous arrays shaped as Samples' are.
+/// Draws consecutive hops, each from the padded picks of the one before.
 template <class Exec>
-void write_padded(const Sampler<Exec>& sampler, const Rows& roots, const Fanouts& fanouts,
-                  const PaddedHops& hops);
+void draw_padded(const Sampler<Exec>& sampler, const TimedRows& rows, std::int64_t expected_rows,
+                 const Hops& hops, const std::array<Picks, max_hops>& picks, char* spill);
+
+/// Writes every hop of the sampler's request.
+template <class Exec>
+void write_padded(Sampler<Exec>& sampler, const PaddedHops& hops);
 
 }  // namespace hopfuse::detail

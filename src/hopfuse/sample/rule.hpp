@@ -1,141 +1,93 @@
 #pragma once
-// Selection rules: which edges of one row are picked. Every consumer, on every backend, draws
-// through Rule, and a draw depends on nothing but (seed, hop, node).
+// A selection rule narrows each row to its candidates by time, then draws among them, uniformly or
+// by weight. A draw depends on nothing but the seed, the hop, the node and the node's time.
 
-#include "hopfuse/core/random.hpp"
-#include "hopfuse/graph/csr.hpp"
-#include "hopfuse/sample/selection.hpp"
+#include "hopfuse/sample/for_each_list.hpp"
+#include "hopfuse/sample/time_filter.hpp"
+#include "hopfuse/sample/weighted.hpp"
 
 namespace hopfuse::detail {
 
-/// The run of a row's edges that may be picked. Positions count from its start.
-struct Candidates {
-  EdgeId first;
-  RandomStream random;
-  int size;
-  int picks;
-};
+struct Rule {
+  /// On the edges in the order that the rule needs.
+  UniformRule uniform;
+  TimeFilter time;
+  WeightTree weights;
+  /// Null if an edge's id is its position.
+  const EdgeId* edge_ids;
+  const Time* edge_times;
+  Fault* fault;
 
-/// Uniform selection by Floyd's method: pick j proposes a position up to last(j), and takes last(j)
-/// itself if an earlier pick holds that position. Every subset is equally likely.
-struct UniformDraw {
-  bool replace;
-
-  KOKKOS_FORCEINLINE_FUNCTION int picks(int size, int fanout) const {
-    return replace && size > 0 ? fanout : min(size, fanout);
-  }
-
-  /// Needs nothing from other picks, so all lanes can propose at once.
-  KOKKOS_FORCEINLINE_FUNCTION int propose(const Candidates& row, int j) const {
-    if (takes_all(row)) return j;
-    return static_cast<int>(row.random.below(j, replace ? row.size : last(row, j) + 1));
-  }
-
-  /// The position of pick j given the row's proposals, without waiting for the other picks. It
-  /// collides if its position was proposed before, or is last(i) of a pick i that collided.
-  KOKKOS_FORCEINLINE_FUNCTION int settle(const Candidates& row, int j, const int* proposals) const {
-    for (int i = may_collide(row) ? j : -1; i >= 0; i = pick_ending_at(row, i, proposals[i])) {
-      if (contains(proposals, i, proposals[i])) return last(row, j);
+  /// Finds the candidates of up to max_rows_per_team rows. A barrier must follow.
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void open(const Team& team, const TimedRows& rows,
+                                        std::int64_t first_row, int count, int hop, int fanout,
+                                        OpenRow* opened) const {
+    const RandomStream stream = uniform.stream(hop);
+    if constexpr (Team::is_solo) {
+      for (int r = 0; r < count; ++r) {
+        uniform.graph.prefetch_offset(max(rows.node(first_row + r), 0));
+      }
     }
-    return proposals[j];
-  }
-
-#ifdef KOKKOS_ENABLE_CUDA
-  /// The same, where the j lanes before this one hold the row's earlier picks. All lanes of the
-  /// warp must call it; those with j past the picks get nothing of use.
-  __device__ __forceinline__ int pick_in_warp(const Candidates& row, int j) const {
-    constexpr unsigned all_lanes = 0xFFFFFFFFU;
-    const int proposal = propose(row, j);
-    const bool at_risk = j < row.picks && may_collide(row);
-    if (!__any_sync(all_lanes, at_risk)) return proposal;
-    const unsigned first_lane = threadIdx.x % 32 - j;
-    const unsigned alike = __match_any_sync(all_lanes, proposal) >> first_lane;
-    bool collides = at_risk && (alike & ((1U << j) - 1)) != 0;
-    const int followed = at_risk ? pick_ending_at(row, j, proposal) : -1;
-    for (unsigned known = 0, now; (now = __ballot_sync(all_lanes, collides)) != known;
-         known = now) {
-      collides = collides || (followed >= 0 && (now >> (first_lane + followed) & 1U) != 0);
-    }
-    return collides ? last(row, j) : proposal;
-  }
-#endif
-
-  /// The same positions as settle() gives, for all picks on one thread.
-  KOKKOS_FORCEINLINE_FUNCTION void draw(const Candidates& row, int* positions) const {
-    for (int j = 0; j < row.picks; ++j) positions[j] = propose(row, j);
-    if (!may_collide(row)) return;
-    if (row.size <= 64) return settle_short_row(row, positions);
-    // One bit for each proposal, or for several in a long row, where a set bit needs a search. Bits
-    // for the picks themselves would make each step wait for the one before.
-    std::uint64_t proposed[max_fanout / 2];
-    int words = 8;
-    while (words < row.picks / 2) words *= 2;
-    for (int w = 0; w < 8; ++w) proposed[w] = 0;
-    for (int w = 8; w < words; ++w) proposed[w] = 0;
-    const bool exact = row.size <= 64 * words;
-    for (int j = 0; j < row.picks; ++j) {
-      const int proposal = positions[j];
-      std::uint64_t& word = proposed[(proposal >> 6) & (words - 1)];
-      bool collides = (word >> (proposal & 63) & 1U) != 0;
-      word |= std::uint64_t{1} << (proposal & 63);
-      if (!exact && collides) collides = contains(positions, j, proposal);
-      const int followed = pick_ending_at(row, j, proposal);
-      collides |= (followed >= 0) & (positions[max(followed, 0)] == proposal);
-      positions[j] = proposal + ((last(row, j) - proposal) & -static_cast<int>(collides));
+    team.for_each(count, [&](int r) {
+      const NodeId node = rows.node(first_row + r);
+      OpenRow row{node == no_node ? Candidates{} : uniform.open(stream, node, fanout), 0};
+      if (!Team::is_solo && time.is_set) {
+        IntervalSearch search = start_search(rows, first_row + r, row);
+        while (!search.done()) search.step();
+        narrow(row, search, fanout);
+      }
+      opened[r] = row;
+    });
+    if constexpr (Team::is_solo) {
+      if (time.is_set) narrow_in_step(rows, first_row, count, fanout, opened);
     }
   }
 
  private:
-  KOKKOS_FORCEINLINE_FUNCTION static void settle_short_row(const Candidates& row, int* positions) {
-    std::uint64_t held = 0;
-    for (int j = 0; j < row.picks; ++j) {
-      const auto collides = static_cast<int>(held >> positions[j] & 1U);
-      positions[j] += (last(row, j) - positions[j]) & -collides;
-      held |= std::uint64_t{1} << positions[j];
+  KOKKOS_FORCEINLINE_FUNCTION IntervalSearch start_search(const TimedRows& rows, std::int64_t index,
+                                                          OpenRow& row) const {
+    if (time.window.start() > time.window.end()) fault->report = Fault::reversed_window;
+    Interval interval = time.in_window();
+    if (rows.has_time(index)) {
+      interval = interval.where(time.order, rows.times[index]);
+      row.random = row.random.fork(rows.times[index]);
     }
+    return {edge_times + row.first, row.size, interval};
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION bool takes_all(const Candidates& row) const {
-    return !replace && row.picks == row.size;
+  KOKKOS_FORCEINLINE_FUNCTION void narrow(OpenRow& row, const IntervalSearch& search,
+                                          int fanout) const {
+    row.size = search.end() - search.begin();
+    row.picks = uniform.draw.picks(row.size, fanout);
+    if (time.latest) row.size = row.picks;
+    row.skipped = search.end() - row.size;
+    row.first += row.skipped;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION static int last(const Candidates& row, int j) {
-    return row.size - row.picks + j;
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION bool may_collide(const Candidates& row) const {
-    return !replace && row.picks < row.size;
-  }
-
-  /// The pick before j whose last() is the position, or a negative number.
-  KOKKOS_FORCEINLINE_FUNCTION static int pick_ending_at(const Candidates& row, int j,
-                                                        int position) {
-    const int i = position - last(row, 0);
-    return i < j ? i : -1;
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION static bool contains(const int* values, int count, int value) {
-    int found = 0;
-    for (int i = 0; i < count; ++i) found |= static_cast<int>(values[i] == value);
-    return found != 0;
-  }
-};
-
-/// A rule narrows a row to its candidates, then draws among them.
-struct Rule {
-  Csr graph;
-  Seed seed;
-  UniformDraw draw;
-
-  KOKKOS_FORCEINLINE_FUNCTION RandomStream stream(int hop) const {
-    return RandomStream(seed.value()).fork(hop);
-  }
-
-  /// With a fanout of all_neighbors, no picks are drawn: the candidates are the sample.
-  KOKKOS_FORCEINLINE_FUNCTION Candidates open(RandomStream hop, NodeId node, int fanout) const {
-    const EdgeId first = graph.offset(node);
-    const auto size = static_cast<int>(graph.offset(node + std::int64_t{1}) - first);
-    return {first, hop.fork(node), size, fanout == all_neighbors ? size : draw.picks(size, fanout)};
+  KOKKOS_INLINE_FUNCTION void narrow_in_step(const TimedRows& rows, std::int64_t first_row,
+                                             int count, int fanout, OpenRow* opened) const {
+    IntervalSearch searches[max_rows_per_team];
+    int unfinished[max_rows_per_team];
+    int left = 0;
+    const auto keep_if_unfinished = [&](int r) {
+      searches[r].prefetch_step();
+      unfinished[left] = r;
+      left += static_cast<int>(!searches[r].done());
+    };
+    for (int r = 0; r < count; ++r) {
+      searches[r] = start_search(rows, first_row + r, opened[r]);
+      keep_if_unfinished(r);
+    }
+    while (left > 0) {
+      const int round = left;
+      left = 0;
+      for (int i = 0; i < round; ++i) {
+        searches[unfinished[i]].step();
+        keep_if_unfinished(unfinished[i]);
+      }
+    }
+    for (int r = 0; r < count; ++r) narrow(opened[r], searches[r], fanout);
   }
 };
 

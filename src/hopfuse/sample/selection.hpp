@@ -2,10 +2,13 @@
 
 #include <array>
 #include <initializer_list>
+#include <optional>
 #include <vector>
 
 #include "hopfuse/core/error.hpp"
-#include "hopfuse/core/kokkos.hpp"
+#include "hopfuse/core/types.hpp"
+#include "hopfuse/graph/index.hpp"
+#include "hopfuse/sample/time_rule.hpp"
 
 namespace hopfuse {
 
@@ -48,10 +51,7 @@ class Seed {
   /// A seed that kernels read when they run, so that each replay of a CUDA graph can have a new
   /// one. The View has rank 0 and must outlive the work.
   template <class View, class = std::enable_if_t<Kokkos::is_view<View>::value>>
-  Seed(const View& view)
-      : address_(view.data()),
-        on_host_(detail::can_access<Kokkos::HostSpace, typename View::memory_space>),
-        on_device_(!std::is_same_v<typename View::memory_space, Kokkos::HostSpace>) {
+  Seed(const View& view) : address_(view.data()), reach_(view) {
     static_assert(detail::rank_of<View> == 0 &&
                       std::is_same_v<typename View::non_const_value_type, std::uint64_t>,
                   "hopfuse: a seed in memory is a View<std::uint64_t>");
@@ -62,16 +62,27 @@ class Seed {
     return address_ != nullptr ? *address_ : value_;
   }
 
-  template <class Exec>
-  bool readable_on() const {
-    return detail::is_host<Exec> ? on_host_ : on_device_;
-  }
+  const detail::Reach& reach() const { return reach_; }
 
  private:
   std::uint64_t value_ = 0;
   const std::uint64_t* address_ = nullptr;
-  bool on_host_ = true;
-  bool on_device_ = true;
+  detail::Reach reach_;
+};
+
+/// Which edges each node gives.
+struct Selection {
+  Fanouts fanouts;
+  Seed seed;
+  /// Whether a row gives `fanout` independent draws, in place of up to that many distinct edges.
+  bool replace = false;
+  /// Whether edges are drawn in proportion to the weights that index_edges was given.
+  bool weighted = false;
+  TimeRule time = {};
+  KernelPath path = KernelPath::fastest;
+
+  /// The one index that this selection needs.
+  IndexKind index_kind() const { return {time.is_set(), weighted}; }
 };
 
 }  // namespace hopfuse

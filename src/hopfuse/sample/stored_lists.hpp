@@ -4,49 +4,57 @@
 #include "hopfuse/core/team.hpp"
 #include "hopfuse/sample/pick_list.hpp"
 #include "hopfuse/sample/rows.hpp"
-#include "hopfuse/sample/rule.hpp"
+#include "hopfuse/sample/uniform.hpp"
 
 namespace hopfuse::detail {
 
+/// The part of a source that needs no scratch memory, since Source::list(row) reads in place.
 template <class Source>
-struct ListsInMemory {
-  const Source& source;
-  std::int64_t first_row;
-  int row_count;
+struct InMemory {
+  struct Lists {
+    const Source& source;
+    std::int64_t first_row;
+    int row_count;
 
-  KOKKOS_FORCEINLINE_FUNCTION auto operator[](int row) const {
-    return source.list(first_row + row);
+    KOKKOS_FORCEINLINE_FUNCTION auto operator[](int row) const {
+      return source.list(first_row + row);
+    }
+  };
+
+  std::int64_t lay_out(int /*rows_per_team*/) const { return 0; }
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION Lists open(const Team& /*team*/, char* /*scratch*/,
+                                         std::int64_t first_row, int row_count) const {
+    return {static_cast<const Source&>(*this), first_row, row_count};
   }
 };
 
-/// One hop that takes every candidate, so that a list is a piece of the graph itself.
+/// One hop whose lists are runs of graph.neighbors: each node's whole row, unless `opened` or
+/// `starts` tell each row's run.
 template <class Real>
-struct WholeRowLists {
-  Rule rule;
+struct WholeRowLists : InMemory<WholeRowLists<Real>> {
+  Csr graph;
   Rows rows;
   const NodeId* slots;
-
-  std::int64_t lay_out(int /*rows_per_team*/) const { return 0; }
+  const OpenRow* opened = nullptr;
+  const int* starts = nullptr;
 
   KOKKOS_FORCEINLINE_FUNCTION PickList<Real> list(std::int64_t row) const {
     const NodeId node = rows.node(row);
     if (node == no_node) return {nullptr, nullptr, nullptr, PickList<Real>::bad_root};
-    const Candidates all = rule.open(RandomStream(0), node, all_neighbors);
-    return {rule.graph.neighbors + all.first, nullptr, slots, all.size};
-  }
-
-  template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION ListsInMemory<WholeRowLists> open(const Team& /*team*/,
-                                                                char* /*scratch*/,
-                                                                std::int64_t first_row,
-                                                                int row_count) const {
-    return {*this, first_row, row_count};
+    const auto run = [&](EdgeId begin, EdgeId end) {
+      return PickList<Real>{graph.neighbors + begin, nullptr, slots, static_cast<int>(end - begin)};
+    };
+    if (starts != nullptr) return run(starts[row], starts[row + 1]);
+    if (opened != nullptr) return run(opened[row].first, opened[row].first + opened[row].size);
+    return run(graph.offset(node), graph.offset(node + std::int64_t{1}));
   }
 };
 
 /// Lists in the workspace, `stride` apart, for the rows of one launch.
 template <class Real>
-struct StoredLists {
+struct StoredLists : InMemory<StoredLists<Real>> {
   Rows rows;
   NodeId* ids = nullptr;
   Real* weights = nullptr;
@@ -60,8 +68,6 @@ struct StoredLists {
         sizes(arena.take<int>(row_count)),
         stride(leaves) {}
 
-  std::int64_t lay_out(int /*rows_per_team*/) const { return 0; }
-
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t start(std::int64_t row) const {
     return (row - rows.first) * stride;
   }
@@ -69,14 +75,6 @@ struct StoredLists {
   KOKKOS_FORCEINLINE_FUNCTION PickList<Real> list(std::int64_t row) const {
     return {ids + start(row), weights != nullptr ? weights + start(row) : nullptr, nullptr,
             sizes[row - rows.first]};
-  }
-
-  template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION ListsInMemory<StoredLists> open(const Team& /*team*/,
-                                                              char* /*scratch*/,
-                                                              std::int64_t first_row,
-                                                              int row_count) const {
-    return {*this, first_row, row_count};
   }
 };
 
@@ -117,7 +115,6 @@ struct StoreLists {
                       stored.weights[place] = list.weights[j];
                     }
                   });
-    if (stored.sizes == nullptr) return;
     team.for_each(lists.row_count, [&](int row) {
       stored.sizes[lists.first_row + row - stored.rows.first] = lists[row].size;
     });

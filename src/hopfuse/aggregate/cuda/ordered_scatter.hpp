@@ -3,7 +3,7 @@
 
 #include "hopfuse/aggregate/reduction.hpp"
 #include "hopfuse/aggregate/tuning.hpp"
-#include "hopfuse/sample/cuda/for_each_list.hpp"
+#include "hopfuse/sample/for_each_list.hpp"
 #include "hopfuse/sample/stored_lists.hpp"
 
 namespace hopfuse::detail {

@@ -3,7 +3,7 @@
 
 #include "hopfuse/aggregate/plan.hpp"
 #include "hopfuse/aggregate/reduce_list.hpp"
-#include "hopfuse/sample/cuda/for_each_list.hpp"
+#include "hopfuse/sample/for_each_list.hpp"
 
 namespace hopfuse::detail {
 
@@ -143,9 +143,8 @@ std::pair<LaunchShape, Tiling> tile_rows(const Machine& machine, const Stage& st
                         1);
   std::int64_t wanted = at_once;
   if (!stage.whole_rows) {
-    wanted =
-        min<std::int64_t>(at_once * turns, ForestLayout::max_bytes /
-                                               ForestLayout(stage.hops, 1, sizeof(double)).bytes);
+    wanted = min<std::int64_t>(
+        at_once * turns, max_scratch_bytes / ForestLayout(stage.hops, 1, sizeof(double)).bytes);
   }
   LaunchShape shape = share_rows(machine, rows, wanted);
   if (shape.rows_per_team > at_once)

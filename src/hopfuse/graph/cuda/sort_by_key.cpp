@@ -1,19 +1,18 @@
+#include "hopfuse/graph/cuda/sort_by_key.hpp"
+
 #include <cub/device/device_radix_sort.cuh>
 
 #include "hopfuse/core/cuda/runtime.hpp"
-#include "hopfuse/graph/group_by_key.hpp"
+#include "hopfuse/core/memory.hpp"
 
 namespace hopfuse::detail {
 
-template <class T>
-void sort_by_key(const Kokkos::Cuda& exec, NodeId* keys, T* values, std::int64_t count,
-                 std::int64_t key_count) {
+template <class Key, class T>
+void sort_by_key(const Kokkos::Cuda& exec, Key* keys, T* values, std::int64_t count, int bits) {
   if (count == 0) return;
-  int bits = 1;
-  while ((std::int64_t{1} << bits) < key_count) ++bits;
-  const auto other_keys = allocate<NodeId*>(exec, "sort buffer", count);
+  const auto other_keys = allocate<Key*>(exec, "sort buffer", count);
   const auto other_values = allocate<T*>(exec, "sort buffer", count);
-  cub::DoubleBuffer<NodeId> key_buffers(keys, other_keys.data());
+  cub::DoubleBuffer<Key> key_buffers(keys, other_keys.data());
   cub::DoubleBuffer<T> value_buffers(values, other_values.data());
   const cudaStream_t stream = exec.cuda_stream();
   std::size_t bytes = 0;
@@ -25,15 +24,16 @@ void sort_by_key(const Kokkos::Cuda& exec, NodeId* keys, T* values, std::int64_t
   const auto scratch = allocate<char*>(exec, "sort scratch", bytes);
   sort(scratch.data());
   if (key_buffers.Current() != keys) {
-    check_cuda(cudaMemcpyAsync(keys, key_buffers.Current(), count * sizeof(NodeId),
-                               cudaMemcpyDefault, stream));
+    check_cuda(cudaMemcpyAsync(keys, key_buffers.Current(), count * sizeof(Key), cudaMemcpyDefault,
+                               stream));
     check_cuda(cudaMemcpyAsync(values, value_buffers.Current(), count * sizeof(T),
                                cudaMemcpyDefault, stream));
   }
   exec.fence();
 }
 
-template void sort_by_key(const Kokkos::Cuda&, NodeId*, NodeId*, std::int64_t, std::int64_t);
-template void sort_by_key(const Kokkos::Cuda&, NodeId*, EdgeId*, std::int64_t, std::int64_t);
+template void sort_by_key(const Kokkos::Cuda&, NodeId*, NodeId*, std::int64_t, int);
+template void sort_by_key(const Kokkos::Cuda&, NodeId*, EdgeId*, std::int64_t, int);
+template void sort_by_key(const Kokkos::Cuda&, std::int64_t*, EdgeId*, std::int64_t, int);
 
 }  // namespace hopfuse::detail

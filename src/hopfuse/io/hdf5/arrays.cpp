@@ -191,6 +191,7 @@ HostArray<double> read_reals(const Line& line, const Progress& progress) {
 
 void read_times(const Line& line, RawGraph& raw, const Progress& progress) {
   const std::vector<std::int64_t> scale = line.dataset.integer_attribute("time_scale");
+  raw.dated = line.dataset.text_attribute("time_unit") == "s";
   if (line.dataset.type_class() != H5T_FLOAT) {
     raw.times = read_integers(line, progress);
     raw.time_scale = scale.empty() ? 1 : scale[0];

@@ -20,7 +20,7 @@ Role role_named(std::string_view name) {
                       "targetnode", "tonode", "tonodeid"}))
     return &RowFormat::target;
   if (is_one_of(key, {"weight", "weights"})) return &RowFormat::weight;
-  if (is_one_of(key, {"time", "timestamp", "date", "datetime"})) return &RowFormat::time;
+  if (names_a_time(name)) return &RowFormat::time;
   return nullptr;
 }
 
@@ -164,6 +164,7 @@ RawGraph read_as(TextFile& file, const ReadOptions& options, bool names) {
   RawGraph raw = read_edge_rows(file, format, parts_to_read(options));
   raw.layout = "edge list";
   raw.undirected = kind == "sym";
+  raw.dated = format.dates;
   raw.notes = notes;
   if (!format.names) {
     if (!size_from_ids(raw, format.bipartite)) throw IdTooLarge();

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <charconv>
 
-#include "hopfuse/io/decimal.hpp"
 #include "hopfuse/io/text/name_table.hpp"
 #include "hopfuse/io/text/table_layout.hpp"
+#include "hopfuse/io/times.hpp"
 
 namespace hopfuse::detail {
 namespace {
@@ -195,16 +195,11 @@ class RowParser {
   }
 
   Decimal time(std::string_view field, std::string& scratch) const {
-    const std::optional<Decimal> decimal =
-        format_.dates
-            ? parse_date(field)
-            : parse_decimal(format_.decimal_comma ? with_decimal_point(field, scratch) : field);
-    if (decimal && decimal->places <= max_time_places) return *decimal;
-    fail("the time ", in_quotes(field),
-         format_.dates ? " is not an ISO 8601 date, as the first one is"
-         : parse_real(field)
-             ? " has more digits than 64 bits hold"
-             : " is neither a number nor an ISO 8601 date such as 2024-01-31T12:00:00");
+    const bool has_comma = format_.decimal_comma && !format_.dates;
+    const WrittenTime time = parse_time(has_comma ? with_decimal_point(field, scratch) : field);
+    if (time.is_date == format_.dates) return time.value;
+    fail("the time ", in_quotes(field), " is not ", format_.dates ? "an ISO 8601 date" : "a number",
+         ", as the first one is");
   }
 
   const RowFormat& format_;

@@ -35,8 +35,29 @@ class NodeFinder {
 
 struct alignas(128) Chunk {
   Fields fields;
-  std::vector<NodeId> nodes;
+  std::string scratch;
+  Roots roots;
 };
+
+/// Blanks may have cut a date from its time of day.
+WrittenTime time_among(const Fields& fields, std::size_t first, std::size_t end,
+                       const TableLayout& layout, std::string& scratch) {
+  if (end == first + 1) {
+    return parse_time(layout.decimal_comma ? with_decimal_point(fields[first], scratch)
+                                           : fields[first]);
+  }
+  require(layout.separator == blank_separator, "there are ", fields.size(),
+          " columns, but a root has only an id and a time");
+  const char* const begin = fields[first].data();
+  const std::string_view last = fields[end - 1];
+  return parse_time({begin, static_cast<std::size_t>(last.data() - begin) + last.size()});
+}
+
+template <class T>
+void move_to_end(std::vector<T>& all, std::vector<T>& more) {
+  all.insert(all.end(), more.begin(), more.end());
+  more.clear();
+}
 
 }  // namespace
 
@@ -49,8 +70,8 @@ std::vector<NodeId> find_nodes(const std::vector<std::string>& words, NodeId num
   return nodes;
 }
 
-std::vector<NodeId> read_roots(const std::string& path, NodeId num_nodes,
-                               const std::vector<std::string>& node_names) {
+Roots read_roots(const std::string& path, NodeId num_nodes,
+                 const std::vector<std::string>& node_names) {
   return at_place(path, [&] {
     const NodeFinder find(num_nodes, node_names);
     TextFile file(path);
@@ -58,26 +79,39 @@ std::vector<NodeId> read_roots(const std::string& path, NodeId num_nodes,
       return !find.is_name(row[0]) &&
              is_one_of(column_key(row[0]), {"id", "node", "nodeid", "root", "roots", "name"});
     });
-    std::vector<NodeId> nodes;
+    const bool time_first = layout.header.size() > 1 && names_a_time(layout.header[0]);
+    if (layout.header.size() > 1 && !time_first) {
+      const std::string key = column_key(layout.header.back());
+      require(names_a_time(key) || key == "t" || key.find("time") != std::string::npos,
+              "the column ", in_quotes(layout.header.back()),
+              " is not a time; a roots file has only ids, and optionally a column named time");
+    }
+    Roots roots;
     std::vector<Chunk> chunks;
     const auto parse = [&](Chunk& chunk, std::string_view line) {
+      Fields& fields = chunk.fields;
       // A name may hold what looks like a separator.
-      if (split_fields(line, no_separator, chunk.fields) && chunk.fields.size() == 1 &&
-          find.is_name(unescape(chunk.fields[0]))) {
-        return chunk.nodes.push_back(find(unescape(chunk.fields[0])));
+      if (!split_fields(line, no_separator, fields) || fields.size() != 1 ||
+          !find.is_name(unescape(fields[0]))) {
+        require_fields(line, layout.separator == no_separator ? ',' : layout.separator, fields);
       }
-      require_fields(line, layout.separator == no_separator ? ',' : layout.separator, chunk.fields);
-      if (chunk.fields.size() > 1)
-        fail(in_quotes(line), " has more than an id, but sampling by time is not available");
-      if (!chunk.fields.empty()) chunk.nodes.push_back(find(unescape(chunk.fields[0])));
+      if (fields.empty()) return;
+      chunk.roots.nodes.push_back(find(unescape(time_first ? fields.back() : fields.front())));
+      if (fields.size() == 1) return;
+      const std::size_t first = time_first ? 0 : 1;
+      chunk.roots.times.push_back(
+          time_among(fields, first, first + fields.size() - 1, layout, chunk.scratch));
     };
     file.parse_lines(chunks, parse, [&] {
       for (Chunk& chunk : chunks) {
-        nodes.insert(nodes.end(), chunk.nodes.begin(), chunk.nodes.end());
-        chunk.nodes.clear();
+        move_to_end(roots.nodes, chunk.roots.nodes);
+        move_to_end(roots.times, chunk.roots.times);
       }
     });
-    return nodes;
+    require(roots.times.empty() || roots.times.size() == roots.nodes.size(), "only ",
+            roots.times.size(), " of the ", roots.nodes.size(),
+            " roots have a time; give all of them one, or none");
+    return roots;
   });
 }
 

@@ -27,4 +27,8 @@ inline std::string column_key(std::string_view name) {
   return key;
 }
 
+inline bool names_a_time(std::string_view column) {
+  return is_one_of(column_key(column), {"time", "timestamp", "date", "datetime", "ts"});
+}
+
 }  // namespace hopfuse::detail

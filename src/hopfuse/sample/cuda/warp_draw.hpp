@@ -59,7 +59,7 @@ class WarpDraw {
 
   /// One warp draws a row's first hop, and its lanes open the nodes that they picked.
   __device__ __forceinline__ void open_children(int row) const {
-    const Rule& rule = source_.rule;
+    const UniformRule& rule = source_.rule;
     const Hops& hops = source_.hops;
     const Candidates root = open_root(row);
     const int position = rule.draw.pick_in_warp(root, lane());

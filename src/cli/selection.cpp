@@ -1,0 +1,215 @@
+#include "cli/selection.hpp"
+
+#include <filesystem>
+#include <numeric>
+
+#include "hopfuse/io/host.hpp"
+
+namespace cli {
+namespace {
+
+using hopfuse::NodeId;
+using hopfuse::Time;
+using hopfuse::TimeOrder;
+using hopfuse::WrittenTime;
+using namespace hopfuse::detail;
+
+bool is_file(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::exists(path, ignored);
+}
+
+hopfuse::Roots choose_roots(const std::string& roots, NodeId nodes,
+                            const std::vector<std::string>& names) {
+  if (roots == "all") {
+    std::vector<NodeId> all(nodes);
+    std::iota(all.begin(), all.end(), 0);
+    return {std::move(all), {}};
+  }
+  try {
+    // A list of nodes wins over a file that happens to have such a name.
+    return {hopfuse::find_nodes(split_list(roots), nodes, names), {}};
+  } catch (const hopfuse::Error& error) {
+    if (is_file(roots)) return hopfuse::read_roots(roots, nodes, names);
+    const bool could_be_file = roots.find_first_not_of("0123456789,- ") != std::string::npos;
+    fail("--roots: ", error.what(), could_be_file ? "; nor is there such a file" : "");
+  }
+}
+
+/// Empty, or the start and the end.
+std::vector<WrittenTime> parse_window(const SelectionFlags& flags) {
+  if (!flags.window) return {};
+  return at_place("--window", [&] {
+    const std::vector<std::string> ends = split_list(*flags.window);
+    require(ends.size() == 2 && !ends[0].empty() && !ends[1].empty(), in_quotes(*flags.window),
+            " is not START,END: a window needs both");
+    return std::vector{hopfuse::parse_time(ends[0]), hopfuse::parse_time(ends[1])};
+  });
+}
+
+/// The first flag that needs the graph to have times, or null.
+const char* time_flag(const SelectionFlags& flags) {
+  return flags.window                ? "--window"
+         : flags.latest              ? "--latest"
+         : !flags.time_order.empty() ? "--time-order"
+         : !flags.time_from.empty()  ? "--time-from"
+         : !flags.time_unit.empty()  ? "--time-unit"
+                                     : nullptr;
+}
+
+template <class Exec>
+Time newest(const Exec& exec, const Array<Time, Exec>& times) {
+  Time most = 0;
+  Kokkos::parallel_reduce(
+      "hopfuse::newest_time", Range<Exec>(exec, 0, times.size()),
+      KOKKOS_LAMBDA(std::int64_t e, Time & seen) { seen = max(seen, times(e)); },
+      Kokkos::Max<Time>(most));
+  return most;
+}
+
+template <class Exec>
+std::int64_t units_per_second(const Exec& exec, const Context& context, const std::string& unit,
+                              const hopfuse::GraphFile<typename Exec::memory_space>& file) {
+  require(!file.dated || unit.empty() || unit == "s", "--time-unit ", unit,
+          ": the graph's times are dates, which count seconds");
+  if (file.dated || unit == "s") return 1;
+  if (!unit.empty()) return unit == "ms" ? 1'000 : unit == "us" ? 1'000'000 : 1'000'000'000;
+  // From 1973 to 2286. In any finer unit these numbers would all be early in 1970.
+  const Time last = newest(exec, file.times) / file.time_scale;
+  require(last >= 100'000'000 && last < 10'000'000'000,
+          "a date was given, but the graph's times are numbers; say what they count with "
+          "--time-unit s|ms|us|ns");
+  context.terminal.say(
+      "the graph's times are taken as seconds since 1970; --time-unit changes that");
+  return 1;
+}
+
+template <class Exec, class T>
+Array<T, Exec> upload(const Exec& exec, const char* label, const std::vector<T>& values) {
+  const auto view = allocate<T*>(exec, label, values.size());
+  Kokkos::deep_copy(exec, view,
+                    Kokkos::View<const T*, Kokkos::HostSpace>(values.data(), values.size()));
+  exec.fence();
+  return view;
+}
+
+void say_direction(const Context& context, const Input& input) {
+  context.terminal.say(concat(input.path, ": the graph is directed: ",
+                              input.options.reverse
+                                  ? "with --reverse, an edge's source reads from its target, and "
+                                    "a matrix's column from its row"
+                                  : "an edge's target reads from its source, and a matrix's row "
+                                    "from its column; --reverse turns that"));
+}
+
+}  // namespace
+
+hopfuse::Selection check_flags(const SelectionFlags& flags) {
+  hopfuse::Selection selection{
+      at_place("--fanout", [&] { return hopfuse::Fanouts(flags.fanouts); }), flags.seed,
+      flags.replace, flags.weighted};
+  require(!flags.latest || !(flags.weighted || flags.replace),
+          "--latest draws nothing, so it cannot go with ",
+          flags.weighted ? "--weighted" : "--replace");
+  parse_window(flags);
+  selection.time.latest = flags.latest;
+  if (flags.time_from == "root") selection.time.from = hopfuse::TimeFrom::root;
+  if (!flags.time_order.empty()) {
+    selection.time.order = flags.time_order == "before"         ? TimeOrder::before
+                           : flags.time_order == "at-or-before" ? TimeOrder::at_or_before
+                           : flags.time_order == "after"        ? TimeOrder::after
+                                                                : TimeOrder::at_or_after;
+  }
+  return selection;
+}
+
+template <class Exec>
+Selected<Exec>::Selected(const Exec& exec, const Context& context, const Input& input,
+                         const SelectionFlags& flags, bool needs_features, bool reports_edges)
+    : selection(check_flags(flags)) {
+  const char* const by_time = time_flag(flags);
+  const bool needs_times = reports_edges || by_time != nullptr || is_file(flags.roots);
+  // A bad weight is named by its edge's id.
+  file =
+      load(exec, context, input,
+           {needs_features, false, flags.weighted, needs_times, reports_edges || flags.weighted});
+  require(!needs_features || file.x.index() != 0, input.path,
+          ": it has no features; give them with --features");
+  const hopfuse::Roots chosen = choose_roots(flags.roots, file.graph.num_nodes(), file.node_names);
+  const bool has_edges = file.graph.num_edges() > 0;
+  require(!flags.weighted || !has_edges || file.weights.size() > 0, "--weighted: ", input.path,
+          " has no weights");
+  if (has_edges && file.times.size() == 0) {
+    if (by_time != nullptr) fail(by_time, ": ", input.path, " has no times");
+    require(chosen.times.empty(), flags.roots, ": the roots have times, but ", input.path,
+            " has none");
+  }
+  if (chosen.times.empty() && !flags.time_from.empty()) {
+    require(flags.time_from == "edge" && selection.time.order, "--time-from ", flags.time_from,
+            " needs a --roots file with times",
+            flags.time_from == "edge" ? ", or --time-order" : "");
+  }
+
+  const std::vector<WrittenTime> window = parse_window(flags);
+  const auto has_date = [](const std::vector<WrittenTime>& times) {
+    return std::any_of(times.begin(), times.end(), [](const auto& time) { return time.is_date; });
+  };
+  hopfuse::TimeScale scale{file.time_scale};
+  if (has_date(window) || has_date(chosen.times)) {
+    scale.units_per_second = units_per_second(exec, context, flags.time_unit, file);
+  } else {
+    require(flags.time_unit.empty(), "--time-unit applies only to dates in --window or --roots");
+  }
+  if (!window.empty()) {
+    require(scale.units(window[0]) <= scale.units(window[1]),
+            "--window: ", in_quotes(*flags.window), " starts after its end");
+    selection.time.window = hopfuse::Window(scale.ceil(window[0]), scale.ceil(window[1]));
+  }
+  roots = upload(exec, "roots", chosen.nodes);
+  if (!chosen.times.empty()) {
+    // A time between two ticks becomes the one that admits the same edges.
+    const TimeOrder order = selection.time.order.value_or(TimeOrder::before);
+    const bool up = order == TimeOrder::before || order == TimeOrder::at_or_after;
+    std::vector<Time> ticks;
+    ticks.reserve(chosen.times.size());
+    for (const WrittenTime& time : chosen.times)
+      ticks.push_back(up ? scale.ceil(time) : scale.floor(time));
+    selection.time.roots = root_times = upload(exec, "root times", ticks);
+  }
+
+  if (!input.options.undirected && !hopfuse::is_symmetric(exec, file.graph)) {
+    say_direction(context, input);
+  }
+  report(context.terminal.progress(), "indexing", 0, 1);
+  graph = at_place(input.path, [&] {
+    return hopfuse::index_edges(exec, file.graph, {file.weights, file.times, file.edge_ids},
+                                selection.index_kind());
+  });
+  file.weights = {};
+  outputs = {reports_edges, reports_edges && file.times.size() > 0};
+}
+
+template <class Exec>
+void Selected<Exec>::write_roots(const Exec& exec, hopfuse::OutputFile& output) const {
+  output.write(exec, "/roots", roots);
+  if (selection.time.roots) write_times(exec, output, "/roots_time", root_times);
+  if (!file.node_names.empty()) output.write_strings("/node_names", file.node_names);
+}
+
+template <class Exec>
+void Selected<Exec>::write_samples(const Exec& exec, hopfuse::OutputFile& output,
+                                   const hopfuse::Samples<Space>& samples) const {
+  std::vector<std::int64_t> shape{num_roots()};
+  for (int hop = 0; hop < selection.fanouts.hops(); ++hop) {
+    shape.push_back(selection.fanouts[hop]);
+    const std::string name = concat("/hop", hop + 1);
+    output.write(exec, name, samples.hops[hop], shape);
+    output.write(exec, name + "_edge", samples.edges[hop], shape);
+    if (outputs.times) write_times(exec, output, name + "_time", samples.times[hop], shape);
+  }
+}
+
+#define HOPFUSE_INSTANTIATE(Exec) template struct Selected<Exec>;
+HOPFUSE_FOR_EACH_BACKEND(HOPFUSE_INSTANTIATE)
+
+}  // namespace cli

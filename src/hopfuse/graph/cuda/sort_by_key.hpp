@@ -1,0 +1,12 @@
+#pragma once
+
+#include "hopfuse/core/kokkos.hpp"
+#include "hopfuse/core/types.hpp"
+
+namespace hopfuse::detail {
+
+/// Sorts by the keys' lowest `bits`, stably and in place, and waits.
+template <class Key, class T>
+void sort_by_key(const Kokkos::Cuda& exec, Key* keys, T* values, std::int64_t count, int bits);
+
+}  // namespace hopfuse::detail

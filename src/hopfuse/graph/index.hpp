@@ -1,0 +1,96 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "hopfuse/core/matrix_ref.hpp"
+#include "hopfuse/graph/graph.hpp"
+#include "hopfuse/graph/weight_tree.hpp"
+
+namespace hopfuse {
+
+/// A View of rank 1, of float or double, that is read only while the call that takes it runs.
+template <class MemorySpace>
+class EdgeWeights {
+ public:
+  EdgeWeights() = default;
+
+  template <class View, class = std::enable_if_t<Kokkos::is_view<View>::value>>
+  EdgeWeights(const View& view) {
+    using Real = typename View::non_const_value_type;
+    static_assert(std::is_same_v<Real, float> || std::is_same_v<Real, double>,
+                  "hopfuse: weights are float or double");
+    static_assert(std::is_same_v<typename View::memory_space, MemorySpace>,
+                  "hopfuse: the weights must be in the graph's memory space");
+    if constexpr (std::is_same_v<Real, float>) {
+      floats_ = detail::vector_ref<const float>(view);
+    } else {
+      doubles_ = detail::vector_ref<const double>(view);
+    }
+  }
+
+  EdgeId size() const { return floats_.size + doubles_.size; }
+  KOKKOS_FORCEINLINE_FUNCTION double operator[](EdgeId e) const {
+    return floats_.size > 0 ? floats_[e] : doubles_[e];
+  }
+
+ private:
+  detail::VectorRef<const float> floats_;
+  detail::VectorRef<const double> doubles_;
+};
+
+/// One entry for each of a graph's neighbours, in their order. A part that is absent is empty.
+template <class MemorySpace>
+struct EdgeData {
+  EdgeWeights<MemorySpace> weights = {};
+  /// The indexed graph shares `times` and `ids`, which must not change while it is used.
+  Kokkos::View<const Time*, MemorySpace> times = {};
+  /// What the sampler calls each edge, in place of its position among the neighbours.
+  Kokkos::View<const EdgeId*, MemorySpace> ids = {};
+};
+
+struct IndexKind {
+  bool by_time = false;
+  bool by_weight = false;
+};
+
+namespace detail {
+
+/// The edges as one kind of selection sees them: by time, each row is sorted; by weight, those of
+/// weight 0 are left out.
+struct EdgeOrder {
+  Csr csr;
+  DegreeStatistics degrees;
+  /// Null if an edge's id is its position.
+  const EdgeId* ids = nullptr;
+  const Time* times = nullptr;
+  WeightTree weights = {};
+};
+
+struct Indexes {
+  /// By time, then by weight.
+  std::array<std::array<std::optional<EdgeOrder>, 2>, 2> orders;
+  std::vector<std::shared_ptr<const void>> arrays;
+};
+
+template <class Exec>
+std::shared_ptr<const Indexes> build_indexes(const Exec& exec, const EdgeOrder& plain,
+                                             const EdgeData<typename Exec::memory_space>& data,
+                                             std::optional<IndexKind> only);
+
+}  // namespace detail
+
+/// The same graph, ready for selection by weight and by time, and for the sampler to report its
+/// edges' ids and times. With `only`, such as a Selection's index_kind(), no other index is built.
+///
+/// Waits for `exec`. Throws Error for a weight that is negative, infinite or NaN.
+template <class Exec>
+Graph<typename Exec::memory_space> index_edges(const Exec& exec,
+                                               const Graph<typename Exec::memory_space>& graph,
+                                               const EdgeData<typename Exec::memory_space>& data,
+                                               std::optional<IndexKind> only = std::nullopt) {
+  static_assert(detail::is_backend<Exec>, "hopfuse runs on Serial, OpenMP and Cuda");
+  return graph.with(detail::build_indexes(exec, {graph.csr(), graph.degrees()}, data, only));
+}
+
+}  // namespace hopfuse

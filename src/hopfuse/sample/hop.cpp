@@ -1,0 +1,269 @@
+#include "hopfuse/sample/hop.hpp"
+
+namespace hopfuse::detail {
+namespace {
+
+constexpr int spilling_teams_per_processor = 2;
+
+struct OpenKernel {
+  Rule rule;
+  Hop hop;
+  OpenRow* opened;
+  int rows_per_team;
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team, const TeamPlace& place) const {
+    for_each_group(team, place, hop.rows, rows_per_team, [&](std::int64_t row, int count) {
+      rule.open(team, hop.rows, row, count, hop.index, hop.fanout, opened + (row - hop.rows.first));
+    });
+  }
+};
+
+struct PickCounts {
+  Rows rows;
+  CountedHop hop;
+
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t size() const { return rows.end() - rows.first; }
+  KOKKOS_FORCEINLINE_FUNCTION int count(std::int64_t row) const { return hop.opened[row].picks; }
+  KOKKOS_FORCEINLINE_FUNCTION int counted(std::int64_t row) const { return count(row); }
+  KOKKOS_FORCEINLINE_FUNCTION void place(std::int64_t row, int before, int /*own*/) const {
+    hop.starts[row] = before;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION void finish(std::int64_t total) const {
+    *hop.total = hop.starts[size()] = static_cast<int>(total < max_nodes ? total : max_nodes);
+  }
+};
+
+enum class Method { take_all, uniform, weighted_independently, race };
+
+Method method_of(const Request& request, int fanout) {
+  const Selection& selection = request.selection;
+  const bool covers_any_row = !selection.replace && fanout >= request.edges.degrees.max_degree;
+  if (fanout <= 0 || covers_any_row || selection.time.latest) return Method::take_all;
+  if (!selection.weighted) return Method::uniform;
+  return selection.replace ? Method::weighted_independently : Method::race;
+}
+
+std::int64_t scratch_per_row(Method method, int fanout) {
+  if (method == Method::race) return sizeof(OpenRow) + Races::bytes_per_row(fanout);
+  return sizeof(OpenRow) + max(fanout, 0) * sizeof(int);
+}
+
+bool spills(const Machine& machine, std::int64_t bytes) {
+  return machine.is_gpu && bytes > max_scratch_bytes;
+}
+
+template <bool weighted>
+struct DrawKernel {
+  Rule rule;
+  Hop hop;
+  Picks picks;
+  CountedHop counted;
+  Method method;
+  int tree_levels;
+  int rows_per_team;
+  /// Null, or the teams' scratch memory.
+  char* spill;
+  std::int64_t scratch_bytes;
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team, const TeamPlace& place) const {
+    // Two calls, so that a GPU's compiler knows which memory the usual one works in.
+    if (weighted && !Team::is_solo && spill != nullptr) {
+      run(team, place, spill + place.index * scratch_bytes);
+    } else {
+      run(team, place, place.scratch);
+    }
+  }
+
+ private:
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void run(const Team& team, const TeamPlace& place,
+                                       char* scratch) const {
+    auto* const rows = reinterpret_cast<OpenRow*>(scratch);
+    for_each_group(team, place, hop.rows, rows_per_team, [&](std::int64_t first_row, int count) {
+      const std::int64_t first = first_row - hop.rows.first;
+      if (counted.opened != nullptr) {
+        team.for_each(count, [&](int r) { rows[r] = counted.opened[first + r]; });
+      } else {
+        rule.open(team, hop.rows, first_row, count, hop.index, hop.fanout, rows);
+      }
+      team.barrier();
+      if (picks.sizes != nullptr) {
+        team.for_each(count, [&](int r) {
+          const bool bad = hop.rows.node(first_row + r) == no_node;
+          picks.sizes[first + r] = bad ? PickList<float>::bad_root : rows[r].picks;
+        });
+      }
+      draw(team, rows, first, count, reinterpret_cast<char*>(rows + rows_per_team));
+    });
+  }
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void draw(const Team& team, const OpenRow* rows, std::int64_t first,
+                                        int count, char* scratch) const {
+    const int k = hop.fanout;
+    const UniformDraw& uniform = rule.uniform.draw;
+    int* const drawn = reinterpret_cast<int*>(scratch);
+    const auto propose_all = [&](const auto& propose) {
+      for_each_in_rows(
+          team, count, k, [&](int r) { return rows[r].picks; },
+          [&](int r, int j) { drawn[r * k + j] = propose(rows[r], j); });
+      team.barrier();
+    };
+    const auto as_drawn = [&](int r, int j) { return drawn[r * k + j]; };
+    if constexpr (weighted) {
+      if (method == Method::race) {
+        const Races races(rule.weights, rows, k, scratch);
+        races.run(team, count, tree_levels);
+        write(team, rows, first, count, [&](int r, int j) { return races.position(r, j); });
+      } else {
+        propose_all([&](const OpenRow& row, int j) {
+          return WeightedRow(rule.weights, row).draw_independently(j);
+        });
+        write(team, rows, first, count, as_drawn);
+      }
+    } else if (method == Method::take_all) {
+      write(team, rows, first, count, [](int /*r*/, int j) { return j; });
+    } else if constexpr (Team::is_solo) {
+      for (int r = 0; r < count; ++r) uniform.draw(rows[r], drawn + r * k);
+      write(team, rows, first, count, as_drawn);
+    } else {
+      propose_all([&](const OpenRow& row, int j) { return uniform.propose(row, j); });
+      write(team, rows, first, count,
+            [&](int r, int j) { return uniform.settle(rows[r], j, drawn + r * k); });
+    }
+  }
+
+  template <class Team, class Position>
+  KOKKOS_FORCEINLINE_FUNCTION void write(const Team& team, const OpenRow* rows, std::int64_t first,
+                                         int count, const Position& position) const {
+    const int k = hop.fanout;
+    const int* const starts = counted.starts != nullptr ? counted.starts + first : nullptr;
+    const auto start = [&](int r) { return starts != nullptr ? starts[r] : (first + r) * k; };
+    const auto edge = [&](int r, int j) { return rows[r].first + position(r, j); };
+    if constexpr (Team::is_solo) {
+      constexpr int ahead = 6;
+      for (int r = -ahead; r < count; ++r) {
+        const int next = r + ahead;
+        for (int j = 0; next < count && j < min(rows[next].picks, 32); ++j) {
+          prefetch_edge(edge(next, j));
+        }
+        if (r < 0) continue;
+        const std::int64_t place = start(r);
+        const int size = rows[r].picks;
+        for (int j = 0; j < size; ++j) put(place + j, first + r, edge(r, j));
+        for (int j = size; starts == nullptr && j < k; ++j) pad(place + j);
+      }
+    } else if (k == all_neighbors) {
+      team.for_each(starts[count] - starts[0], [&](int lane) {
+        const int place = starts[0] + lane;
+        const int r = partition_point(count, [&](int i) { return starts[i + 1] <= place; });
+        put(place, first + r, rows[r].first + (place - starts[r]));
+      });
+    } else {
+      for_each_in_rows(
+          team, count, k, [&](int r) { return starts != nullptr ? rows[r].picks : k; },
+          [&](int r, int j) {
+            j < rows[r].picks ? put(start(r) + j, first + r, edge(r, j)) : pad(start(r) + j);
+          });
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION bool reads_ids() const {
+    return picks.edges != nullptr && rule.edge_ids != nullptr;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION bool reads_times() const {
+    return picks.edge_times != nullptr || (picks.node_times != nullptr && !rule.time.from_root);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void prefetch_edge(EdgeId edge) const {
+    prefetch(rule.uniform.graph.neighbors + edge);
+    if (reads_ids()) prefetch(rule.edge_ids + edge);
+    if (reads_times()) prefetch(rule.edge_times + edge);
+  }
+
+  // All reads come before any write, which they could not pass.
+  KOKKOS_FORCEINLINE_FUNCTION void put(std::int64_t place, std::int64_t row, EdgeId edge) const {
+    const NodeId node = rule.uniform.graph.neighbors[edge];
+    const EdgeId id = reads_ids() ? rule.edge_ids[edge] : edge;
+    const Time time = reads_times() ? rule.edge_times[edge] : 0;
+    if (picks.node_times != nullptr) {
+      picks.node_times[place] = rule.time.from_root ? hop.rows.times[hop.rows.first + row] : time;
+    }
+    picks.nodes[place] = picks.slots != nullptr ? picks.slots[node] : node;
+    if (picks.edges != nullptr) picks.edges[place] = id;
+    if (picks.edge_times != nullptr) picks.edge_times[place] = time;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void pad(std::int64_t place) const {
+    picks.nodes[place] = no_node;
+    if (picks.node_times != nullptr) picks.node_times[place] = -1;
+    if (picks.edges != nullptr) picks.edges[place] = -1;
+    if (picks.edge_times != nullptr) picks.edge_times[place] = -1;
+  }
+};
+
+}  // namespace
+
+std::int64_t spill_bytes(const Machine& machine, const Request& request) {
+  const Selection& selection = request.selection;
+  std::int64_t most = 0;
+  for (int hop = 0; hop < selection.fanouts.hops(); ++hop) {
+    const int fanout = selection.fanouts[hop];
+    most = max(most, scratch_per_row(method_of(request, fanout), fanout));
+  }
+  return spills(machine, most) ? most * machine.processors * spilling_teams_per_processor : 0;
+}
+
+template <class Exec>
+void open_rows(const Sampler<Exec>& sampler, const Hop& hop, OpenRow* opened) {
+  const LaunchShape shape = share_rows(sampler.machine, hop.expected_rows, max_rows_per_team);
+  sampler.teams("hopfuse::open_rows", shape.teams, 0,
+                OpenKernel{sampler.rule, hop, opened, shape.rows_per_team});
+}
+
+template <class Exec>
+void count_picks(const Sampler<Exec>& sampler, const Hop& hop, const CountedHop& counted,
+                 std::int64_t* scan_scratch) {
+  open_rows(sampler, hop, counted.opened);
+  scan("hopfuse::count_picks", sampler, hop.expected_rows, scan_scratch,
+       PickCounts{hop.rows, counted});
+}
+
+template <class Exec>
+void draw_picks(const Sampler<Exec>& sampler, const Hop& hop, const Picks& picks, char* spill,
+                const CountedHop& counted) {
+  const Machine& machine = sampler.machine;
+  const Method method = method_of(sampler.request, hop.fanout);
+  const bool weighted = method == Method::race || method == Method::weighted_independently;
+  const std::int64_t per_row = scratch_per_row(method, hop.fanout);
+  // A GPU team waits for each level of a race, so none of its lanes should have two turns.
+  const int lanes = !machine.is_gpu ? 2048 : weighted ? gpu_team_size : 8 * gpu_team_size;
+  const int width = max(hop.fanout, 1) + (method == Method::race ? 2 : 0);
+  LaunchShape shape = share_rows(machine, hop.expected_rows,
+                                 min<std::int64_t>(lanes / width, max_scratch_bytes / per_row));
+  const std::int64_t bytes = per_row * shape.rows_per_team;
+  if (spills(machine, bytes)) {
+    shape.teams = min<std::int64_t>(shape.teams, machine.processors * spilling_teams_per_processor);
+  } else {
+    spill = nullptr;
+  }
+  const int levels = bits_for(sampler.request.edges.degrees.max_degree + std::int64_t{1});
+  const auto run = [&](auto by_weight) {
+    sampler.teams(
+        "hopfuse::draw_picks", shape.teams, spill != nullptr ? 0 : bytes,
+        DrawKernel<decltype(by_weight)::value>{sampler.rule, hop, picks, counted, method, levels,
+                                               shape.rows_per_team, spill, bytes});
+  };
+  weighted ? run(std::true_type()) : run(std::false_type());
+}
+
+#define HOPFUSE_INSTANTIATE(Exec)                                                                \
+  template void open_rows(const Sampler<Exec>&, const Hop&, OpenRow*);                           \
+  template void count_picks(const Sampler<Exec>&, const Hop&, const CountedHop&, std::int64_t*); \
+  template void draw_picks(const Sampler<Exec>&, const Hop&, const Picks&, char*,                \
+                           const CountedHop&);
+HOPFUSE_FOR_EACH_BACKEND(HOPFUSE_INSTANTIATE)
+
+}  // namespace hopfuse::detail
