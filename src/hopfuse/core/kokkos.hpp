@@ -78,15 +78,22 @@ KOKKOS_FORCEINLINE_FUNCTION constexpr T round_up(T a, T multiple) {
   return ceil_div(a, multiple) * multiple;
 }
 
-/// The bits that numbers below `count` need, and at least 1.
-KOKKOS_FORCEINLINE_FUNCTION constexpr int bits_for(std::int64_t count) {
-  int bits = 1;
-  while ((std::int64_t{1} << bits) < count) ++bits;
-  return bits;
+/// Of a number that is not 0.
+KOKKOS_FORCEINLINE_FUNCTION int highest_bit(std::uint32_t value) {
+#ifdef __CUDA_ARCH__
+  return 31 - __clz(static_cast<int>(value));
+#else
+  return 31 - __builtin_clz(value);
+#endif
 }
 
-KOKKOS_FORCEINLINE_FUNCTION void prefetch([[maybe_unused]] const void* address) {
-#ifndef __CUDA_ARCH__
+/// The bits that numbers below a count of up to 2^32 need, and at least 1.
+inline int bits_for(std::int64_t count) { return highest_bit(max<std::int64_t>(count - 1, 1)) + 1; }
+
+KOKKOS_FORCEINLINE_FUNCTION void prefetch(const void* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#else
   __builtin_prefetch(address);
 #endif
 }

@@ -28,9 +28,15 @@ struct WeightTree {
   KOKKOS_FORCEINLINE_FUNCTION double sum(EdgeId row, int level, int node) const {
     const int above = level % tier_levels;
     const double* const parts = tier(level / tier_levels, row) + (node << above);
+#ifdef __CUDA_ARCH__
+    // The same sums without a branch, so that all loads are in flight together.
+    const auto part = [&](int i) { return i >> above == 0 ? parts[i] : 0; };
+    return (parts[0] + part(1)) + (part(2) + part(3));
+#else
     if (above == 0) return parts[0];
     if (above == 1) return parts[0] + parts[1];
     return (parts[0] + parts[1]) + (parts[2] + parts[3]);
+#endif
   }
 
   /// Asks for what lies beneath a node, if that is in another tier.

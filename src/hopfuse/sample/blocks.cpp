@@ -108,6 +108,9 @@ Hop hop_below(const Sampler<Exec>& sampler, int index, const BlockOn<Exec>* abov
   return hop;
 }
 
+/// Past this, a table with a place for each node would be mostly waste.
+constexpr std::int64_t nodes_per_item_to_hash = 32;
+
 struct BlockScratch {
   OpenRow* opened;
   std::int64_t* scan;
@@ -115,7 +118,8 @@ struct BlockScratch {
   NodeId* nodes;
   Time* times;
   NodeId* numbers;
-  Vertices::Entry* table;
+  Vertices::Entry* table = nullptr;
+  int* first_of_node = nullptr;
 
   template <class Exec>
   BlockScratch(Arena& arena, const Sampler<Exec>& sampler, const BlockSize& size)
@@ -124,8 +128,16 @@ struct BlockScratch {
         spill(arena.take<char>(spill_bytes(sampler.machine, sampler.request))),
         nodes(arena.take<NodeId>(size.edges)),
         times(sampler.gives_nodes_times() ? arena.take<Time>(size.edges) : nullptr),
-        numbers(arena.take<NodeId>(size.edges)),
-        table(arena.take<Vertices::Entry>(Vertices::table_size(size.destinations + size.edges))) {}
+        numbers(arena.take<NodeId>(size.edges)) {
+    const std::int64_t items = size.destinations + size.edges;
+    const NodeId graph_nodes = sampler.request.edges.csr.rows;
+    if (items > 0 && !sampler.gives_nodes_times() &&
+        graph_nodes <= nodes_per_item_to_hash * items) {
+      first_of_node = arena.take<int>(graph_nodes);
+    } else {
+      table = arena.take<Vertices::Entry>(Vertices::table_size(items));
+    }
+  }
 };
 
 template <class Exec>
@@ -147,8 +159,8 @@ void fill_block(Sampler<Exec>& sampler, const Hop& hop, const BlockOn<Exec>& blo
   const bool looks_back = order == TimeOrder::before || order == TimeOrder::at_or_before;
   number_vertices(sampler,
                   {hop.rows, looks_back ? INT64_MAX : INT64_MIN, scratch.nodes, scratch.times,
-                   scratch.table, scratch.numbers, block.indices.data(), block.nodes.data(),
-                   block.node_times.data(), block.counts.data()},
+                   scratch.table, scratch.first_of_node, scratch.numbers, block.indices.data(),
+                   block.nodes.data(), block.node_times.data(), block.counts.data()},
                   size.edges, scratch.scan);
 }
 

@@ -1,8 +1,15 @@
 #include "hopfuse/sample/hop.hpp"
 
+#include "hopfuse/sample/race.hpp"
+#ifdef KOKKOS_ENABLE_CUDA
+#include "hopfuse/sample/cuda/warp_race.hpp"
+#endif
+
 namespace hopfuse::detail {
 namespace {
 
+constexpr int picks_per_gpu_team = 1024;
+constexpr int picks_per_cpu_team = 2048;
 constexpr int spilling_teams_per_processor = 2;
 
 struct OpenKernel {
@@ -34,7 +41,10 @@ struct PickCounts {
   }
 };
 
-enum class Method { take_all, uniform, weighted_independently, race };
+enum class Method { take_all, uniform, weighted_independently, race, race_in_warps };
+
+template <Method method>
+using As = std::integral_constant<Method, method>;
 
 Method method_of(const Request& request, int fanout) {
   const Selection& selection = request.selection;
@@ -53,13 +63,14 @@ bool spills(const Machine& machine, std::int64_t bytes) {
   return machine.is_gpu && bytes > max_scratch_bytes;
 }
 
-template <bool weighted>
+template <Method method>
 struct DrawKernel {
+  static constexpr int teams_per_processor = method == Method::race ? gpu_teams_per_processor : 12;
+
   Rule rule;
   Hop hop;
   Picks picks;
   CountedHop counted;
-  Method method;
   int tree_levels;
   int rows_per_team;
   /// Null, or the teams' scratch memory.
@@ -69,7 +80,7 @@ struct DrawKernel {
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team, const TeamPlace& place) const {
     // Two calls, so that a GPU's compiler knows which memory the usual one works in.
-    if (weighted && !Team::is_solo && spill != nullptr) {
+    if (method == Method::race && !Team::is_solo && spill != nullptr) {
       run(team, place, spill + place.index * scratch_bytes);
     } else {
       run(team, place, place.scratch);
@@ -112,18 +123,22 @@ struct DrawKernel {
       team.barrier();
     };
     const auto as_drawn = [&](int r, int j) { return drawn[r * k + j]; };
-    if constexpr (weighted) {
-      if (method == Method::race) {
-        const Races races(rule.weights, rows, k, scratch);
-        races.run(team, count, tree_levels);
-        write(team, rows, first, count, [&](int r, int j) { return races.position(r, j); });
-      } else {
-        propose_all([&](const OpenRow& row, int j) {
-          return WeightedRow(rule.weights, row).draw_independently(j);
-        });
-        write(team, rows, first, count, as_drawn);
-      }
-    } else if (method == Method::take_all) {
+    if constexpr (method == Method::race) {
+      const Races races(rule.weights, rows, k, scratch);
+      races.run(team, count, tree_levels);
+      write(team, rows, first, count, [&](int r, int j) { return races.position(r, j); });
+    } else if constexpr (method == Method::race_in_warps) {
+#ifdef KOKKOS_ENABLE_CUDA
+      race_in_warps(rule.weights, rows, count, k, drawn);
+#endif
+      team.barrier();
+      write(team, rows, first, count, as_drawn);
+    } else if constexpr (method == Method::weighted_independently) {
+      propose_all([&](const OpenRow& row, int j) {
+        return WeightedRow(rule.weights, row).draw_independently(j);
+      });
+      write(team, rows, first, count, as_drawn);
+    } else if constexpr (method == Method::take_all) {
       write(team, rows, first, count, [](int /*r*/, int j) { return j; });
     } else if constexpr (Team::is_solo) {
       for (int r = 0; r < count; ++r) uniform.draw(rows[r], drawn + r * k);
@@ -235,28 +250,47 @@ template <class Exec>
 void draw_picks(const Sampler<Exec>& sampler, const Hop& hop, const Picks& picks, char* spill,
                 const CountedHop& counted) {
   const Machine& machine = sampler.machine;
-  const Method method = method_of(sampler.request, hop.fanout);
-  const bool weighted = method == Method::race || method == Method::weighted_independently;
-  const std::int64_t per_row = scratch_per_row(method, hop.fanout);
-  // A GPU team waits for each level of a race, so none of its lanes should have two turns.
-  const int lanes = !machine.is_gpu ? 2048 : weighted ? gpu_team_size : 8 * gpu_team_size;
-  const int width = max(hop.fanout, 1) + (method == Method::race ? 2 : 0);
-  LaunchShape shape = share_rows(machine, hop.expected_rows,
-                                 min<std::int64_t>(lanes / width, max_scratch_bytes / per_row));
-  const std::int64_t bytes = per_row * shape.rows_per_team;
-  if (spills(machine, bytes)) {
-    shape.teams = min<std::int64_t>(shape.teams, machine.processors * spilling_teams_per_processor);
-  } else {
-    spill = nullptr;
-  }
-  const int levels = bits_for(sampler.request.edges.degrees.max_degree + std::int64_t{1});
-  const auto run = [&](auto by_weight) {
-    sampler.teams(
-        "hopfuse::draw_picks", shape.teams, spill != nullptr ? 0 : bytes,
-        DrawKernel<decltype(by_weight)::value>{sampler.rule, hop, picks, counted, method, levels,
-                                               shape.rows_per_team, spill, bytes});
+  const int k = hop.fanout;
+  const auto kernel = [&](auto method, int wanted_rows) {
+    const std::int64_t per_row = scratch_per_row(method, k);
+    LaunchShape shape = share_rows(machine, hop.expected_rows,
+                                   min<std::int64_t>(wanted_rows, max_scratch_bytes / per_row));
+    const std::int64_t bytes = per_row * shape.rows_per_team;
+    const bool spilled = spills(machine, bytes);
+    if (spilled) {
+      shape.teams =
+          min<std::int64_t>(shape.teams, machine.processors * spilling_teams_per_processor);
+    }
+    const int levels = bits_for(sampler.request.edges.degrees.max_degree + std::int64_t{1});
+    return std::tuple(shape.teams, spilled ? 0 : bytes,
+                      DrawKernel<method>{sampler.rule, hop, picks, counted, levels,
+                                         shape.rows_per_team, spilled ? spill : nullptr, bytes});
   };
-  weighted ? run(std::true_type()) : run(std::false_type());
+  const auto run = [&](auto method, int gpu_rows) {
+    const auto [teams, bytes, body] =
+        kernel(method, machine.is_gpu ? gpu_rows : picks_per_cpu_team / max(k, 1));
+    sampler.teams("hopfuse::draw_picks", teams, bytes, body);
+  };
+  switch (method_of(sampler.request, k)) {
+    case Method::take_all:
+      return run(As<Method::take_all>(), picks_per_gpu_team / max(k, 1));
+    case Method::uniform:
+      return run(As<Method::uniform>(), picks_per_gpu_team / k);
+    case Method::weighted_independently:
+      return run(As<Method::weighted_independently>(), gpu_team_size / k);
+    default:
+#ifdef KOKKOS_ENABLE_CUDA
+      if constexpr (!is_host<Exec>) {
+        if (sampler.warp_level && k <= warp_size) {
+          const auto [teams, bytes, body] =
+              kernel(As<Method::race_in_warps>(), gpu_team_size / warp_size * (warp_size / k));
+          return run_blocks("hopfuse::draw_picks", sampler.exec, teams, 1, bytes, body);
+        }
+      }
+#endif
+      // A team waits for each level of a race, so none of its lanes should have two turns.
+      return run(As<Method::race>(), gpu_team_size / (k + 2));
+  }
 }
 
 #define HOPFUSE_INSTANTIATE(Exec)                                                                \

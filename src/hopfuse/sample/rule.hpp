@@ -2,9 +2,9 @@
 // A selection rule narrows each row to its candidates by time, then draws among them, uniformly or
 // by weight. A draw depends on nothing but the seed, the hop, the node and the node's time.
 
+#include "hopfuse/graph/weight_tree.hpp"
 #include "hopfuse/sample/for_each_list.hpp"
 #include "hopfuse/sample/time_filter.hpp"
-#include "hopfuse/sample/weighted.hpp"
 
 namespace hopfuse::detail {
 

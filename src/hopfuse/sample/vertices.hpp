@@ -1,6 +1,7 @@
 #pragma once
-// Numbering a block's vertices. The items are its destinations and then its picks. A hash table
-// finds the first item of each (node, time), whatever the order in which threads arrive.
+// Numbering a block's vertices. The items are its destinations and then its picks. A table finds
+// the first item of each vertex, whatever the order in which threads arrive: a hash table, or where
+// that pays one with a place for each node.
 
 #include "hopfuse/core/random.hpp"
 #include "hopfuse/core/scan.hpp"
@@ -19,7 +20,9 @@ struct Vertices {
   const NodeId* picked_nodes;
   /// Null unless vertices have times.
   const Time* picked_times;
+  /// One of the two is null.
   Entry* table;
+  int* first_of_node;
   /// For each pick that is a first item, its vertex.
   NodeId* numbers;
 
@@ -33,6 +36,35 @@ struct Vertices {
     return min<std::int64_t>(2 * items + 1, UINT32_MAX);
   }
   KOKKOS_FORCEINLINE_FUNCTION int picks() const { return counts[2]; }
+  KOKKOS_FORCEINLINE_FUNCTION NodeId node(int item) const {
+    return item < counts[0] ? nodes[item] : picked_nodes[item - counts[0]];
+  }
+};
+
+/// Leaves some item of each node that occurs in its place, so the table needs no clearing.
+struct ClaimNodes : Vertices {
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t size() const { return destinations.end() + picks(); }
+
+  // Backwards, so that a CPU thread leaves its first.
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t from_end) const {
+    const auto item = static_cast<int>(size() - 1 - from_end);
+    const auto first_pick = static_cast<int>(destinations.end());
+    if (item == 0) counts[0] = first_pick;
+    const NodeId node =
+        item < first_pick ? nodes[item] = destinations.node(item) : picked_nodes[item - first_pick];
+    if (node != no_node) first_of_node[node] = item;
+  }
+};
+
+struct SettleNodes : Vertices {
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t size() const { return counts[0] + picks(); }
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t index) const {
+    const auto item = static_cast<int>(index);
+    const NodeId own = node(item);
+    if (own != no_node && item < first_of_node[own])
+      Kokkos::atomic_fetch_min(first_of_node + own, item);
+  }
 };
 
 /// Empties the table, and copies the destinations.
@@ -78,9 +110,6 @@ struct InsertItems : Vertices {
   }
 
  private:
-  KOKKOS_FORCEINLINE_FUNCTION NodeId node(int item) const {
-    return item < counts[0] ? nodes[item] : picked_nodes[item - counts[0]];
-  }
   KOKKOS_FORCEINLINE_FUNCTION Time time(int item) const {
     if (picked_times == nullptr) return 0;
     return item < counts[0] ? node_times[item] : picked_times[item - counts[0]];
@@ -98,7 +127,9 @@ struct NumberFirstPicks : Vertices {
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t size() const { return picks(); }
 
   KOKKOS_FORCEINLINE_FUNCTION int count(std::int64_t pick) const {
-    indices[pick] = static_cast<NodeId>(table[static_cast<std::uint32_t>(indices[pick])]);
+    indices[pick] = table == nullptr
+                        ? first_of_node[picked_nodes[pick]]
+                        : static_cast<NodeId>(table[static_cast<std::uint32_t>(indices[pick])]);
     return counted(pick);
   }
   KOKKOS_FORCEINLINE_FUNCTION int counted(std::int64_t pick) const {
@@ -128,8 +159,13 @@ template <class Exec>
 void number_vertices(const Launcher<Exec>& launcher, const Vertices& vertices,
                      std::int64_t most_picks, std::int64_t* scan_scratch) {
   const std::int64_t items = vertices.destinations.length + most_picks;
-  launcher.each("hopfuse::start_vertices", items, StartVertices{vertices});
-  launcher.each("hopfuse::insert_vertices", items, InsertItems{vertices});
+  if (vertices.table == nullptr) {
+    launcher.each("hopfuse::start_vertices", items, ClaimNodes{vertices});
+    launcher.each("hopfuse::insert_vertices", items, SettleNodes{vertices});
+  } else {
+    launcher.each("hopfuse::start_vertices", items, StartVertices{vertices});
+    launcher.each("hopfuse::insert_vertices", items, InsertItems{vertices});
+  }
   scan("hopfuse::number_vertices", launcher, most_picks, scan_scratch, NumberFirstPicks{vertices});
   launcher.each("hopfuse::rename_picks", most_picks, RenamePicks{vertices});
 }

@@ -12,33 +12,33 @@ struct ScatterPacks {
 
   template <class Lists>
   __device__ __forceinline__ void operator()(const BlockTeam& /*team*/, const Lists& lists) const {
-    for_each_share<Pack>(
-        tiling, lists.row_count, static_cast<int>(task.to.columns), [&](const Share<Pack>& share) {
-          if (!share.active) return;
-          const Pack& pack = share.pack;
-          Real values[Pack::size] = {};
+    for_each_share<Pack>(tiling, lists.row_count, static_cast<int>(task.to.columns),
+                         [&](const Share<Pack>& share) {
+                           if (!share.active) return;
+                           const Pack& pack = share.pack;
+                           Real values[Pack::size] = {};
 #pragma unroll
-          for (int i = 0; i < Pack::size; ++i) {
-            if (pack.column(i) < pack.end)
-              values[i] = task.from(lists.first_row + share.row, pack.column(i));
-          }
-          const PickList<Real> list = lists[share.row];
-          const Real scale = task.scale(list);
-          const Span span = share.span(tiling, list.size);
-          // An atomic that misses L2 holds up those behind it, so the rows are requested first.
-          constexpr int run = tuning::scatter_run;
-          for (int left = span.size; left > 0; left -= run) {
-            const int begin = span.begin + span.size - left;
-            const int end = begin + min(left, run);
+                           for (int i = 0; i < Pack::size; ++i) {
+                             if (pack.column(i) < pack.end)
+                               values[i] = task.from(lists.first_row + share.row, pack.column(i));
+                           }
+                           const PickList<Real> list = lists[share.row];
+                           const Real scale = task.scale(list);
+                           const Span span = share.span(tiling, list.size);
+                           // An atomic that misses L2 holds up those behind it, so the rows are
+                           // requested first.
+                           constexpr int run = tuning::scatter_run;
+                           for (int left = span.size; left > 0; left -= run) {
+                             const int begin = span.begin + span.size - left;
+                             const int end = begin + min(left, run);
 #pragma unroll 5
-            for (int j = begin; j < end; ++j) {
-              const NodeId id = list.id(j);
-              if (id != no_node)
-                asm volatile("prefetch.global.L2 [%0];" ::"l"(pack.address(task.to, id)));
-            }
-            add_run(list, begin, end, pack, scale, values);
-          }
-        });
+                             for (int j = begin; j < end; ++j) {
+                               const NodeId id = list.id(j);
+                               if (id != no_node) prefetch(pack.address(task.to, id));
+                             }
+                             add_run(list, begin, end, pack, scale, values);
+                           }
+                         });
   }
 
  private:

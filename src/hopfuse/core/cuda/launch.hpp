@@ -7,8 +7,15 @@
 
 namespace hopfuse::detail {
 
+/// A body may trade registers for blocks by naming another number.
+template <class Body, class = void>
+inline constexpr int resident_blocks = gpu_teams_per_processor;
 template <class Body>
-__global__ void __launch_bounds__(gpu_team_size, gpu_teams_per_processor)
+inline constexpr int resident_blocks<Body, std::void_t<decltype(Body::teams_per_processor)>> =
+    Body::teams_per_processor;
+
+template <class Body>
+__global__ void __launch_bounds__(gpu_team_size, resident_blocks<Body>)
     block_kernel(const __grid_constant__ Body body) {
   extern __shared__ __align__(16) char block_scratch[];
   body(BlockTeam(), TeamPlace{blockIdx.x, gridDim.x, block_scratch});
