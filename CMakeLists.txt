@@ -25,7 +25,9 @@ if(HOPFUSE_BUILD_CLI)
 endif()
 if(HOPFUSE_BUILD_TESTS OR HOPFUSE_BUILD_BENCHMARKS)
   add_library(hopfuse-reference STATIC
-    unit_tests/support/reference.cpp unit_tests/support/reference_sample.cpp)
+    unit_tests/support/reference.cpp
+    unit_tests/support/reference_product.cpp
+    unit_tests/support/reference_sample.cpp)
   target_include_directories(hopfuse-reference PUBLIC unit_tests)
   target_compile_features(hopfuse-reference PUBLIC cxx_std_17)
   hopfuse_enable_warnings(hopfuse-reference)

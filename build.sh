@@ -12,7 +12,7 @@ into build/cpu/bin, or with --cuda into build/cuda/bin.
   demo   also sample and aggregate a generated graph, on the GPU if there is one
 
 Environment:
-  Kokkos_ROOT, CMAKE_PREFIX_PATH   where to look for an installed Kokkos
+  Kokkos_ROOT, KokkosKernels_ROOT  where they are installed; CMAKE_PREFIX_PATH is searched too
   HOPFUSE_CUDA_ARCH                such as 80, for a Kokkos built here (default: this GPU's, else 90)
   HOPFUSE_CMAKE_ARGS               more arguments for CMake
 TEXT
@@ -52,7 +52,8 @@ command -v cmake >/dev/null || packages+=(cmake)
 command -v ninja >/dev/null || packages+=(ninja-build)
 install_packages "${packages[@]}"
 
-# Prints the CMake folder of a Kokkos with the flavor's backend, building one if none is installed.
+# Prints the CMake folders of a Kokkos with the flavor's backend and of its Kokkos Kernels, building
+# them if none are installed.
 find_kokkos() {
   local probe=build/kokkos/probe prefix=$PWD/build/kokkos/cpu wanted=OPENMP arch=
   if [[ $flavor == cuda ]]; then
@@ -61,19 +62,20 @@ find_kokkos() {
   fi
   rm -rf "$probe"
   if cmake -S cmake/probe_kokkos -B "$probe" -G Ninja "-DWANTED=$wanted" >/dev/null 2>&1; then
-    cat "$probe/kokkos_dir"
+    cat "$probe/kokkos_dirs"
     return
   fi
-  if [[ ! -d $prefix/lib/cmake/Kokkos ]]; then
-    echo "No installed Kokkos has $wanted: building one from the Trilinos source package" >&2
+  if [[ ! -d $prefix/lib/cmake/KokkosKernels ]]; then
+    echo "No installed Kokkos has $wanted and Kokkos Kernels: building both from the Trilinos source package" >&2
     scripts/build_kokkos.sh "$PWD/build/kokkos" "$prefix" "$arch" >&2 || return
   fi
-  echo "$prefix/lib/cmake/Kokkos"
+  printf '%s\n' "$prefix"/lib/cmake/Kokkos{,Kernels}
 }
 
-kokkos_dir=$(find_kokkos)
+kokkos_dirs=$(find_kokkos)
 read -ra cmake_args <<<"${HOPFUSE_CMAKE_ARGS:-}"
-cmake --preset "$flavor" "-DKokkos_DIR=$kokkos_dir" --log-level=WARNING "${cmake_args[@]}"
+cmake --preset "$flavor" "-DKokkos_DIR=${kokkos_dirs%$'\n'*}" "-DKokkosKernels_DIR=${kokkos_dirs#*$'\n'}" \
+  --log-level=WARNING "${cmake_args[@]}"
 bin=build/$flavor/bin
 
 case $action in

@@ -4,6 +4,7 @@
 #include "measure.hpp"
 #include "register.hpp"
 #include "samplers.hpp"
+#include "spmm.hpp"
 #include "workload.hpp"
 
 namespace {
@@ -135,9 +136,11 @@ int main(int argc, char** argv) {
   }
   bench::register_sampler_benchmarks();
   bench::register_hub_benchmarks();
+  bench::register_spmm_benchmarks();
   bench::register_file_benchmarks();
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();
   bench::Workload::release();
+  bench::release_spmm_graph();
   return bench::any_failed ? 1 : 0;
 }

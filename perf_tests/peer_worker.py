@@ -9,6 +9,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +17,12 @@ FANOUTS = (15, 10)
 BATCH = 1024
 RETAIL_FANOUTS = (10, 10)
 RETAIL_BATCH = 10_000
+SPMM_WIDTH = 64
 DAY = 86_400
 WINDOW = (335 * DAY, 700 * DAY)
 WARM_UP_CALLS = 3
 TIMED_CALLS = 31
-TEXT_REPEATS = 5
+SLOW_REPEATS = 5
 TEXT_STYLES: dict[str, dict[str, Any]] = {
     "snap": {"sep": "\t", "skiprows": 1, "header": None},
     "gzip": {"sep": " ", "header": None, "compression": "gzip"},
@@ -178,6 +180,22 @@ def time_methods(peer: str, task: str, path: str) -> dict[str, float]:
     return results
 
 
+def time_spmm(peer: str, path: str) -> dict[str, float]:
+    torch = load("torch")
+    data = Graph(path, ("adjacency/indptr", "adjacency/indices"))
+    x, columns = torch.rand(data.nodes, SPMM_WIDTH), data.indices.long()
+    if peer == "dgl":
+        dgl = load("dgl")
+        targets = torch.repeat_interleave(data.indptr.diff())
+        graph = dgl.graph((columns, targets), num_nodes=data.nodes).formats("csc")
+        name, call = "DGL", partial(dgl.ops.copy_u_sum, graph, x)
+    else:
+        matrix = torch.sparse_csr_tensor(data.indptr, columns, torch.ones(len(columns)))
+        name, call = "PyTorch", partial(torch.mm, matrix, x)
+    call()
+    return {name: statistics.median(milliseconds(call) for _ in range(SLOW_REPEATS))}
+
+
 def time_pandas(path: str) -> dict[str, float]:
     pandas, sparse, numpy = load("pandas"), load("scipy.sparse"), load("numpy")
     style = Path(path).name.split("_")[0]
@@ -191,12 +209,16 @@ def time_pandas(path: str) -> dict[str, float]:
         weights = table.iloc[:, 2] if table.shape[1] > 2 else numpy.ones(len(table), "float32")
         return sparse.coo_matrix((weights, (targets, sources))).tocsr()
 
-    return {"pandas + SciPy": statistics.median(milliseconds(read) for _ in range(TEXT_REPEATS))}
+    return {"pandas + SciPy": statistics.median(milliseconds(read) for _ in range(SLOW_REPEATS))}
 
 
 def main() -> None:
     peer, task, path = sys.argv[1:]
-    print(json.dumps(time_pandas(path) if peer == "pandas" else time_methods(peer, task, path)))
+    if peer == "pandas":
+        results = time_pandas(path)
+    else:
+        results = time_spmm(peer, path) if task == "spmm" else time_methods(peer, task, path)
+    print(json.dumps(results))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Builds the Kokkos inside the distribution's Trilinos source package, for machines with no other.
+# Builds the Kokkos and Kokkos Kernels inside the distribution's Trilinos source package, for
+# machines with no others.
 # Usage: build_kokkos.sh WORK_DIR PREFIX [CUDA_ARCH]
 set -euo pipefail
 
@@ -27,8 +28,10 @@ download() {
   apt-get "${options[@]}" update
   (cd "$apt" && apt-get "${options[@]}" source --download-only --tar-only trilinos)
   tar -xf "$apt"/trilinos_*.orig.tar.* -C "$apt" --strip-components=2 \
-    --wildcards '*/packages/kokkos/*'
-  mv "$apt/kokkos" "$work/source"
+    --wildcards '*/packages/kokkos/*' '*/packages/kokkos-kernels/*'
+  rm -rf "$work/source"
+  mkdir "$work/source"
+  mv "$apt/kokkos" "$apt/kokkos-kernels" "$work/source"
   rm -rf "$apt"
 }
 
@@ -47,24 +50,36 @@ patch_for_cuda() {
 }
 
 mkdir -p "$work"
-[[ -d $work/source ]] || download
+[[ -d $work/source/kokkos-kernels ]] || download
 tree=$(mktemp -d "$work/tree.XXXXXX")
 trap 'rm -rf "$tree"' EXIT
-cp -r "$work/source" "$tree/source"
-
-# GCC 13 no longer includes <cstdint> on the side.
-options=(-DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_STANDARD=17 -DCMAKE_POSITION_INDEPENDENT_CODE=ON
-  "-DCMAKE_CXX_FLAGS=-include stdint.h" "-DCMAKE_INSTALL_PREFIX=$prefix" -DCMAKE_INSTALL_LIBDIR=lib
-  -DKokkos_ENABLE_SERIAL=ON -DKokkos_ENABLE_OPENMP=ON)
-if [[ -n $cuda_arch ]]; then
-  patch_for_cuda "$tree/source"
-  options+=(-DKokkos_ENABLE_CUDA=ON -DKokkos_ENABLE_CUDA_LAMBDA=ON -DKokkos_ARCH_AMPERE80=ON
-    "-DCMAKE_CXX_COMPILER=$tree/source/bin/nvcc_wrapper")
-fi
+cp -r "$work"/source/* "$tree"
 log=$work/build.log
-if ! { cmake -S "$tree/source" -B "$tree/build" -G Ninja "${options[@]}" &&
-  cmake --build "$tree/build" --target install; } >"$log" 2>&1; then
-  tail -n 40 "$log" >&2
-  rm -rf "$prefix"
-  exit 1
+rm -rf "$prefix" "$log"
+
+# Usage: install_package FOLDER OPTION...
+install_package() {
+  local package=$tree/$1
+  shift
+  # GCC 13 no longer includes <cstdint> on the side.
+  if ! { cmake -S "$package" -B "$package-build" -G Ninja -DCMAKE_BUILD_TYPE=Release \
+    -DCMAKE_CXX_STANDARD=17 -DCMAKE_POSITION_INDEPENDENT_CODE=ON "-DCMAKE_CXX_FLAGS=-include stdint.h" \
+    "-DCMAKE_INSTALL_PREFIX=$prefix" -DCMAKE_INSTALL_LIBDIR=lib "$@" &&
+    cmake --build "$package-build" --target install; } >>"$log" 2>&1; then
+    tail -n 40 "$log" >&2
+    rm -rf "$prefix"
+    exit 1
+  fi
+}
+
+kokkos=(-DKokkos_ENABLE_SERIAL=ON -DKokkos_ENABLE_OPENMP=ON)
+kernels=("-DKokkos_ROOT=$prefix" -DKokkosKernels_ADD_DEFAULT_ETI=OFF)
+if [[ -n $cuda_arch ]]; then
+  patch_for_cuda "$tree/kokkos"
+  kokkos+=(-DKokkos_ENABLE_CUDA=ON -DKokkos_ENABLE_CUDA_LAMBDA=ON -DKokkos_ARCH_AMPERE80=ON
+    "-DCMAKE_CXX_COMPILER=$tree/kokkos/bin/nvcc_wrapper")
+  kernels+=("-DCMAKE_CXX_COMPILER=$prefix/bin/nvcc_wrapper" -DKokkosKernels_ENABLE_TPL_CUBLAS=OFF
+    -DKokkosKernels_ENABLE_TPL_CUSPARSE=OFF)
 fi
+install_package kokkos "${kokkos[@]}"
+install_package kokkos-kernels "${kernels[@]}"

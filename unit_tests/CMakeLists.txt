@@ -3,12 +3,15 @@ find_package(Catch2 REQUIRED)
 add_executable(hopfuse-tests
   support/main.cpp
   support/problem.cpp
+  support/propagation.cpp
   backward_test.cpp
   blocks_test.cpp
   forward_test.cpp
   graph_test.cpp
   interface_test.cpp
   large_test.cpp
+  order_test.cpp
+  propagate_test.cpp
   sampling_test.cpp
   temporal_test.cpp
   weighted_test.cpp)
@@ -28,7 +31,7 @@ function(hopfuse_add_test name tags threads)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "OMP_NUM_THREADS=${threads};OMP_PROC_BIND=false")
 endfunction()
 
-foreach(tag IN ITEMS graph sampling weighted temporal blocks forward backward interface)
+foreach(tag IN ITEMS graph sampling weighted temporal blocks forward backward propagate order interface)
   hopfuse_add_test(${tag} "[${tag}]" 2)
 endforeach()
 foreach(threads IN ITEMS 1 4)

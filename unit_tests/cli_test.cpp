@@ -108,6 +108,31 @@ BACKEND_TEST("sample writes the input's edge numbers and times, padded or as blo
   CHECK(written("aggregate --features x.txt " + timed, "out") == Values{100});
 }
 
+BACKEND_TEST("propagate returns rows in the input's order, whatever the plan", "[cli]") {
+  USING_EXEC;
+  const Scratch scratch;
+  scratch.write("g.csv", "from,to,weight\n1,0,2\n2,0,-1\n0,1,3\n0,2,0.5\n1,2,1\n2,2,1\n");
+  scratch.write("x.txt", "1\n10\n100\n");
+  const auto propagate = [&](const std::string& flags) {
+    return run(scratch, concat("propagate g.csv --features x.txt -o out.h5 --backend ",
+                               Exec::name(), ' ', flags));
+  };
+  const auto out = [&](const std::string& flags) {
+    REQUIRE(propagate(flags).status == 0);
+    return read_array(scratch.path("out.h5"), "out").values;
+  };
+  for (const char* flags :
+       {"", "--order degree-desc --algorithm strassen", "--order rcm --algorithm binned"}) {
+    CHECK(out(flags) == std::vector<double>{-80, 3, 110.5});
+  }
+  CHECK(out("--reduce max") == std::vector<double>{20, 3, 100});
+  CHECK(out("--norm mean")[0] == -40);
+  check_refused(propagate("--reduce max --algorithm strassen"), "cannot go with --reduce max");
+  check_refused(propagate("--fanout 3"), "--fanout");
+  scratch.write("g.csv", "from,to,weight\n2,1,-2\n");
+  check_refused(propagate("--norm gcn"), "g.csv: the row of node 1 sums to -1");
+}
+
 TEST_CASE("a window and roots' times may be dates", "[cli]") {
   const Scratch scratch;
   scratch.write("dated", "from,to,date\n1,0,1960-01-01\n2,0,1960-03-01\n");

@@ -181,6 +181,25 @@ TEST_CASE("captured weighted blocks and means follow a window that moves", "[cud
   }
 }
 
+TEST_CASE("a product can be captured on the caller's stream", "[cuda]") {
+  Random random(12);
+  const auto rows = random_graph(random, 300, 90, 0.1);
+  const Matrix features = random_matrix(random, 300, 7);
+  const Stream stream;
+  const Cuda exec(stream.get());
+  const DeviceMatrix x("x", 300, 7);
+  const DeviceMatrix y("y", 300, 7);
+  for (const auto algorithm : {hopfuse::Algorithm::automatic, hopfuse::Algorithm::strassen}) {
+    const hopfuse::Propagation<double, Kokkos::CudaSpace> plan(
+        exec, upload<Cuda>(rows), {hopfuse::Norm::none, hopfuse::Reduce::sum, algorithm});
+    upload_to<Cuda>(x.data(), Matrix(300, 7).values);
+    const Captured captured(exec, [&] { plan.apply(exec, x, y); });
+    upload_to<Cuda>(x.data(), features.values);
+    captured.replay();
+    CHECK(download_matrix<Cuda>(y).values == multiply(rows, features, false).values);
+  }
+}
+
 TEST_CASE("the next call reports a bad root, and a host seed is refused", "[cuda]") {
   const Cuda exec;
   const auto graph = upload<Cuda>(reference::graph_of_rows({{0}}));

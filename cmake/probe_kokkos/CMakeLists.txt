@@ -1,4 +1,4 @@
-# Configures only if an installed Kokkos has the backend named by WANTED.
+# Configures only if an installed Kokkos has the backend named by WANTED, and Kokkos Kernels.
 cmake_minimum_required(VERSION 3.22)
 project(probe_kokkos CXX)
 find_package(Kokkos REQUIRED)
@@ -8,4 +8,5 @@ endif()
 if(WANTED STREQUAL "OPENMP" AND "CUDA" IN_LIST Kokkos_DEVICES)
   message(FATAL_ERROR "A Kokkos with CUDA cannot start without a GPU")
 endif()
-file(WRITE "${CMAKE_BINARY_DIR}/kokkos_dir" "${Kokkos_DIR}")
+find_package(KokkosKernels REQUIRED HINTS "${Kokkos_DIR}/..")
+file(WRITE "${CMAKE_BINARY_DIR}/kokkos_dirs" "${Kokkos_DIR}\n${KokkosKernels_DIR}")

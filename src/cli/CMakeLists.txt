@@ -12,7 +12,7 @@ target_link_libraries(hopfuse-cli-plain PRIVATE CLI11::CLI11)
 hopfuse_enable_warnings(hopfuse-cli-plain)
 
 add_executable(hopfuse-cli $<TARGET_OBJECTS:hopfuse-cli-plain>
-  aggregate.cpp files.cpp info.cpp main.cpp sample.cpp selection.cpp)
+  aggregate.cpp files.cpp info.cpp main.cpp propagate.cpp sample.cpp selection.cpp)
 set_target_properties(hopfuse-cli PROPERTIES OUTPUT_NAME hopfuse)
 target_link_libraries(hopfuse-cli PRIVATE hopfuse::io)
 hopfuse_enable_warnings(hopfuse-cli)

@@ -9,12 +9,9 @@ using hopfuse::detail::concat;
 template <class Exec, class Scalar, class Space = typename Exec::memory_space>
 void aggregate_into(hopfuse::OutputFile& output, const Exec& exec, const Selected<Exec>& selected,
                     const hopfuse::Features<Scalar, Space>& x, const Aggregate& aggregate) {
-  using hopfuse::Reduce;
   using Real = hopfuse::RealOf<Scalar>;
   const hopfuse::Selection& selection = selected.selection;
-  const Reduce reduce = aggregate.reduce == "mean"  ? Reduce::mean
-                        : aggregate.reduce == "sum" ? Reduce::sum
-                                                    : Reduce::max;
+  const auto reduce = chosen<hopfuse::Reduce>(reduce_names, aggregate.reduce);
   const hopfuse::AggregateOptions options{selection.fanouts, selection.seed,     reduce,
                                           selection.replace, selection.weighted, selection.time};
   const std::int64_t count = selected.num_roots();

@@ -128,8 +128,7 @@ void add_selection(CLI::App& app, SelectionFlags& flags) {
                "Only edges from START to just before END: the graph's own numbers, or dates"),
            add_choice(app, "--time-unit", {"s", "ms", "us", "ns"}, assign_to(flags.time_unit),
                       "What the graph's times count since 1970, for comparing them with dates"),
-           add_choice(app, "--time-order", {"before", "at-or-before", "after", "at-or-after"},
-                      assign_to(flags.time_order),
+           add_choice(app, "--time-order", time_order_names, assign_to(flags.time_order),
                       "When an edge must be, relative to its node's time (default: before)"),
            add_choice(app, "--time-from", {"edge", "root"}, assign_to(flags.time_from),
                       "Whose time the next hop compares with (default: edge)"),
@@ -141,10 +140,23 @@ void add_selection(CLI::App& app, SelectionFlags& flags) {
 
 void add_aggregate_options(CLI::App& app, Aggregate& aggregate) {
   add_selection(app, aggregate.selection);
-  add_choice(app, "--reduce", {"mean", "sum", "max"}, assign_to(aggregate.reduce),
+  add_choice(app, "--reduce", reduce_names, assign_to(aggregate.reduce),
              "Applied at every hop (default: mean)");
   app.add_flag("--save-samples", aggregate.save_samples, "Also write what hopfuse sample would");
   add_precision(app, aggregate.input.options, {"float", "double", "bfloat16"});
+}
+
+void add_propagate_options(CLI::App& app, Propagate& propagate) {
+  add_choice(
+      app, "--norm", norm_names, assign_to(propagate.norm),
+      "mean divides a row by its edges; gcn adds self loops and scales both sides (default: none)");
+  add_choice(app, "--reduce", {"sum", "max"}, assign_to(propagate.reduce),
+             "Of the weighted rows (default: sum)");
+  add_choice(app, "--order", order_names, assign_to(propagate.order),
+             "The order of the work; the output keeps the input's (default: none)");
+  add_choice(app, "--algorithm", algorithm_names, assign_to(propagate.algorithm),
+             "How rows are spread over the processors (default: auto)");
+  add_precision(app, propagate.input.options, {"float", "double", "bfloat16"});
 }
 
 }  // namespace
@@ -229,6 +241,13 @@ std::optional<Arguments> parse_arguments(int argc, const char* const* argv) {
                       "Write /block1, /block2, ... instead: a renumbered CSR graph for each hop");
   add_input(sample_app, sample.input);
 
+  Propagate propagate;
+  CLI::App& propagate_app =
+      add_command("propagate", "Multiply the features by the graph's matrix; writes /out",
+                  "cora.h5 --norm gcn -o out.h5", propagate, true);
+  add_propagate_options(propagate_app, propagate);
+  add_input(propagate_app, propagate.input);
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
@@ -238,7 +257,9 @@ std::optional<Arguments> parse_arguments(int argc, const char* const* argv) {
     fail(error.what(), " (see --help)");
   }
   if (app.get_subcommands().empty())
-    fail("a command is needed: info, generate, convert, aggregate or sample (see --help)");
+    fail(
+        "a command is needed: info, generate, convert, aggregate, sample or propagate (see "
+        "--help)");
   return arguments;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -58,8 +59,30 @@ struct Sample {
   bool blocks = false;
 };
 
+struct Propagate {
+  Input input;
+  std::string norm = "none";
+  std::string reduce = "sum";
+  std::string order = "none";
+  std::string algorithm = "auto";
+};
+
+/// A flag's choices, in the order of the library's enumerators.
+using Choices = std::vector<std::string>;
+inline const Choices reduce_names{"mean", "sum", "max"};
+inline const Choices time_order_names{"before", "at-or-before", "after", "at-or-after"};
+inline const Choices norm_names{"none", "mean", "gcn"};
+inline const Choices order_names{"none",   "degree-desc", "degree-asc", "reverse",
+                                 "random", "rcm",         "community"};
+inline const Choices algorithm_names{"auto", "row", "binned", "split", "strassen"};
+
+template <class Enum>
+Enum chosen(const Choices& choices, const std::string& name) {
+  return static_cast<Enum>(std::find(choices.begin(), choices.end(), name) - choices.begin());
+}
+
 struct Arguments {
-  std::variant<Info, Generate, Convert, Aggregate, Sample> command;
+  std::variant<Info, Generate, Convert, Aggregate, Sample, Propagate> command;
   std::string output;
   /// Empty for the fastest that the build has.
   std::string backend;

@@ -2,6 +2,7 @@
 
 #include "cli/arguments.hpp"
 #include "cli/terminal.hpp"
+#include "hopfuse/graph/symmetry.hpp"
 #include "hopfuse/io.hpp"
 
 namespace cli {
@@ -25,6 +26,25 @@ hopfuse::GraphFile<typename Exec::memory_space> load(const Exec& exec, const Con
   return file;
 }
 
+template <class MemorySpace>
+void require_features(const Input& input, const hopfuse::GraphFile<MemorySpace>& file) {
+  hopfuse::detail::require(file.x.index() != 0, input.path,
+                           ": it has no features; give them with --features");
+}
+
+/// Other tools read a directed graph the other way round.
+template <class Exec>
+void say_direction(const Exec& exec, const Context& context, const Input& input,
+                   const hopfuse::Graph<typename Exec::memory_space>& graph) {
+  if (input.options.undirected || hopfuse::is_symmetric(exec, graph)) return;
+  context.terminal.say(hopfuse::detail::concat(
+      input.path, ": the graph is directed: ",
+      input.options.reverse ? "with --reverse, an edge's source reads from its target, and "
+                              "a matrix's column from its row"
+                            : "an edge's target reads from its source, and a matrix's row "
+                              "from its column; --reverse turns that"));
+}
+
 /// Opened before the work, so that a bad name is refused at once. It may not be one of the inputs.
 std::unique_ptr<hopfuse::OutputFile> open_output(const Context& context, const Input& input = {},
                                                  const std::string& other_input = "");
@@ -39,5 +59,7 @@ template <class Exec>
 void run(const Exec& exec, const Context& context, const Aggregate& aggregate);
 template <class Exec>
 void run(const Exec& exec, const Context& context, const Sample& sample);
+template <class Exec>
+void run(const Exec& exec, const Context& context, const Propagate& propagate);
 
 }  // namespace cli

@@ -93,15 +93,6 @@ Array<T, Exec> upload(const Exec& exec, const char* label, const std::vector<T>&
   return view;
 }
 
-void say_direction(const Context& context, const Input& input) {
-  context.terminal.say(concat(input.path, ": the graph is directed: ",
-                              input.options.reverse
-                                  ? "with --reverse, an edge's source reads from its target, and "
-                                    "a matrix's column from its row"
-                                  : "an edge's target reads from its source, and a matrix's row "
-                                    "from its column; --reverse turns that"));
-}
-
 }  // namespace
 
 hopfuse::Selection check_flags(const SelectionFlags& flags) {
@@ -115,10 +106,7 @@ hopfuse::Selection check_flags(const SelectionFlags& flags) {
   selection.time.latest = flags.latest;
   if (flags.time_from == "root") selection.time.from = hopfuse::TimeFrom::root;
   if (!flags.time_order.empty()) {
-    selection.time.order = flags.time_order == "before"         ? TimeOrder::before
-                           : flags.time_order == "at-or-before" ? TimeOrder::at_or_before
-                           : flags.time_order == "after"        ? TimeOrder::after
-                                                                : TimeOrder::at_or_after;
+    selection.time.order = chosen<TimeOrder>(time_order_names, flags.time_order);
   }
   return selection;
 }
@@ -133,18 +121,17 @@ Selected<Exec>::Selected(const Exec& exec, const Context& context, const Input& 
   file =
       load(exec, context, input,
            {needs_features, false, flags.weighted, needs_times, reports_edges || flags.weighted});
-  require(!needs_features || file.x.index() != 0, input.path,
-          ": it has no features; give them with --features");
-  const hopfuse::Roots chosen = choose_roots(flags.roots, file.graph.num_nodes(), file.node_names);
+  if (needs_features) require_features(input, file);
+  const hopfuse::Roots given = choose_roots(flags.roots, file.graph.num_nodes(), file.node_names);
   const bool has_edges = file.graph.num_edges() > 0;
   require(!flags.weighted || !has_edges || file.weights.size() > 0, "--weighted: ", input.path,
           " has no weights");
   if (has_edges && file.times.size() == 0) {
     if (by_time != nullptr) fail(by_time, ": ", input.path, " has no times");
-    require(chosen.times.empty(), flags.roots, ": the roots have times, but ", input.path,
+    require(given.times.empty(), flags.roots, ": the roots have times, but ", input.path,
             " has none");
   }
-  if (chosen.times.empty() && !flags.time_from.empty()) {
+  if (given.times.empty() && !flags.time_from.empty()) {
     require(flags.time_from == "edge" && selection.time.order, "--time-from ", flags.time_from,
             " needs a --roots file with times",
             flags.time_from == "edge" ? ", or --time-order" : "");
@@ -155,7 +142,7 @@ Selected<Exec>::Selected(const Exec& exec, const Context& context, const Input& 
     return std::any_of(times.begin(), times.end(), [](const auto& time) { return time.is_date; });
   };
   hopfuse::TimeScale scale{file.time_scale};
-  if (has_date(window) || has_date(chosen.times)) {
+  if (has_date(window) || has_date(given.times)) {
     scale.units_per_second = units_per_second(exec, context, flags.time_unit, file);
   } else {
     require(flags.time_unit.empty(), "--time-unit applies only to dates in --window or --roots");
@@ -165,27 +152,25 @@ Selected<Exec>::Selected(const Exec& exec, const Context& context, const Input& 
             "--window: ", in_quotes(*flags.window), " starts after its end");
     selection.time.window = hopfuse::Window(scale.ceil(window[0]), scale.ceil(window[1]));
   }
-  roots = upload(exec, "roots", chosen.nodes);
-  if (!chosen.times.empty()) {
+  roots = upload(exec, "roots", given.nodes);
+  if (!given.times.empty()) {
     // A time between two ticks becomes the one that admits the same edges.
     const TimeOrder order = selection.time.order.value_or(TimeOrder::before);
     const bool up = order == TimeOrder::before || order == TimeOrder::at_or_after;
     std::vector<Time> ticks;
-    ticks.reserve(chosen.times.size());
-    for (const WrittenTime& time : chosen.times)
+    ticks.reserve(given.times.size());
+    for (const WrittenTime& time : given.times)
       ticks.push_back(up ? scale.ceil(time) : scale.floor(time));
     selection.time.roots = root_times = upload(exec, "root times", ticks);
   }
 
-  if (!input.options.undirected && !hopfuse::is_symmetric(exec, file.graph)) {
-    say_direction(context, input);
-  }
   report(context.terminal.progress(), "indexing", 0, 1);
   graph = at_place(input.path, [&] {
     return hopfuse::index_edges(exec, file.graph, {file.weights, file.times, file.edge_ids},
                                 selection.index_kind());
   });
   file.weights = {};
+  say_direction(exec, context, input, file.graph);
   outputs = {reports_edges, reports_edges && file.times.size() > 0};
 }
 

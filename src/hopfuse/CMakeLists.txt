@@ -7,12 +7,21 @@ add_library(hopfuse
   core/features.cpp
   core/memory.cpp
   core/workspace.cpp
+  graph/community.cpp
   graph/from_edges.cpp
   graph/generate.cpp
   graph/graph.cpp
   graph/index.cpp
+  graph/matrix.cpp
+  graph/normalize.cpp
+  graph/order.cpp
+  graph/rcm.cpp
   graph/shapes.cpp
   graph/symmetry.cpp
+  propagate/multiply.cpp
+  propagate/propagation.cpp
+  propagate/schedule.cpp
+  propagate/strassen.cpp
   sample/blocks.cpp
   sample/hop.cpp
   sample/padded.cpp
@@ -23,7 +32,7 @@ if(Kokkos_ENABLE_CUDA)
 endif()
 target_include_directories(hopfuse PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
 target_compile_features(hopfuse PUBLIC cxx_std_17)
-target_link_libraries(hopfuse PUBLIC Kokkos::kokkos)
+target_link_libraries(hopfuse PUBLIC Kokkos::kokkos PRIVATE Kokkos::kokkoskernels)
 hopfuse_enable_warnings(hopfuse)
 
 # Weighted draws must round alike on every processor.

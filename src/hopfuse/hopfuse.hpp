@@ -9,5 +9,6 @@
 #include "hopfuse/graph/graph.hpp"
 #include "hopfuse/graph/index.hpp"
 #include "hopfuse/graph/symmetry.hpp"
+#include "hopfuse/propagate/propagation.hpp"
 #include "hopfuse/sample/blocks.hpp"
 #include "hopfuse/sample/samples.hpp"

@@ -3,43 +3,13 @@
 #include <cmath>
 #include <numeric>
 
-#include "support/transfer.hpp"
+#include "support/matrices.hpp"
 
 namespace support {
 namespace {
 
 using hopfuse::detail::concat;
 using reference::Matrix;
-
-/// Whatever lies between the elements is NaN, so that a stray read shows.
-template <class Scalar, class Exec>
-Features<Scalar, Exec> upload_matrix(const Matrix& matrix, Layout layout) {
-  const std::int64_t rows = matrix.rows;
-  const std::int64_t columns = matrix.columns;
-  std::int64_t row_stride =
-      layout == Layout::padded ? hopfuse::row_pitch<Scalar>(columns) : columns;
-  std::int64_t column_stride = 1;
-  if (layout == Layout::left) {
-    row_stride = 1;
-    column_stride = rows;
-  } else if (layout == Layout::strided) {
-    row_stride = 2 * columns + 3;
-    column_stride = 2;
-  }
-  const Features<Scalar, Exec> view(
-      Kokkos::view_alloc(Kokkos::WithoutInitializing, std::string("test")),
-      Kokkos::LayoutStride(rows, std::max<std::int64_t>(row_stride, 1), columns,
-                           std::max<std::int64_t>(column_stride, 1)));
-  std::vector<Scalar> flat(view.span(), static_cast<Scalar>(NAN));
-  for (std::int64_t i = 0; i < rows; ++i) {
-    for (std::int64_t j = 0; j < columns; ++j) {
-      flat[i * row_stride + j * column_stride] =
-          static_cast<Scalar>(static_cast<hopfuse::RealOf<Scalar>>(matrix(i, j)));
-    }
-  }
-  upload_to<Exec>(view.data(), flat);
-  return view;
-}
 
 template <class Exec>
 struct Uploaded {
@@ -102,13 +72,6 @@ Matrix backward_as(const Problem& problem, const Matrix& grad_out, const Matrix&
   hopfuse::sample_aggregate_backward(exec, call.graph, from, call.roots, to, call.options, extras);
   hopfuse::check(exec);
   return download_matrix<Exec>(to);
-}
-
-int below(Random& random, int bound) { return static_cast<int>(random() % bound); }
-
-template <class T>
-T one_of(Random& random, std::initializer_list<T> choices) {
-  return choices.begin()[below(random, static_cast<int>(choices.size()))];
 }
 
 void choose_rule(Random& random, Problem& problem) {

@@ -71,6 +71,13 @@ std::vector<reference::Block> run_blocks(const Problem& problem, bool exact);
 
 using Random = std::mt19937_64;
 
+inline int below(Random& random, int bound) { return static_cast<int>(random() % bound); }
+
+template <class T>
+T one_of(Random& random, std::initializer_list<T> choices) {
+  return choices.begin()[below(random, static_cast<int>(choices.size()))];
+}
+
 /// Multiples of 1/16 in [-2, 2], which every storage type holds exactly and which often tie.
 reference::Matrix random_matrix(Random& random, std::int64_t rows, std::int64_t columns);
 /// Has parallel edges, self loops and a few hubs.

@@ -94,4 +94,11 @@ Matrix aggregate(const Forest& forest, int depth, Reduce reduce, const Matrix& x
 void add_gradient(const Forest& forest, int depth, Reduce reduce, const Matrix& x,
                   const Matrix& grad_out, Matrix& grad_x);
 
+enum class Norm { none, mean, gcn };
+
+/// A matrix is a graph with its weights, or with 1 for each edge if it has none.
+Graph normalize(const Graph& graph, Norm norm);
+Graph transpose(const Graph& matrix, std::int32_t columns);
+Matrix multiply(const Graph& matrix, const Matrix& x, bool take_max);
+
 }  // namespace reference

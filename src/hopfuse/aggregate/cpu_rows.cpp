@@ -109,20 +109,20 @@ HOPFUSE_INLINE int add_leaves(Real* __restrict totals, const PickList<Real>& lis
   return present;
 }
 
-template <class Op, class Scalar, class Real>
-HOPFUSE_INLINE void gather_block(const GatherTask<Scalar>& task, const PickList<Real>* lists,
-                                 int count, std::int64_t first_row) {
-  const auto columns = static_cast<int>(task.from.columns);
+template <class Op, class Scalar, class Real = RealOf<Scalar>>
+HOPFUSE_INLINE void gather_block(const RowGather<Scalar>& job, std::int64_t first_column) {
+  const MatrixRef<const Scalar> from = job.from.column_block(first_column, block_columns);
+  const auto columns = static_cast<int>(from.columns);
   alignas(cache_line) Real totals[block_columns];
   alignas(cache_line) Real earlier[block_columns];
-  Prefetcher<Scalar, Real> ahead(task.from, lists, count);
-  for (int i = 0; i < count; ++i) {
-    const PickList<Real> list = lists[i];
+  Prefetcher<Scalar, Real> ahead(from, job.lists, job.count);
+  for (int i = 0; i < job.count; ++i) {
+    const PickList<Real> list = job.lists[i];
     int present = 0;
     for (int begin = 0;;) {
       const int end = begin + min(list.size - begin, tuning::summation_run);
       std::fill_n(totals, columns, Op::template identity<Real>());
-      present += add_leaves<Op>(totals, list, begin, end, task.from, ahead);
+      present += add_leaves<Op>(totals, list, begin, end, from, ahead);
       if (begin > 0) {
         for (int c = 0; c < columns; ++c) totals[c] = Op::add(earlier[c], totals[c]);
       }
@@ -130,28 +130,22 @@ HOPFUSE_INLINE void gather_block(const GatherTask<Scalar>& task, const PickList<
       std::copy_n(totals, columns, earlier);
       begin = end;
     }
-    const Finish<Real> finish(list, present, task.average);
-    Real* const out = task.to.row(first_row + i);
-    const std::int64_t stride = task.to.column_stride;
-    if (stride == 1) {
-      for (int c = 0; c < columns; ++c) out[c] = finish(totals[c]);
+    const Finish<Real> finish(list, present, job.average);
+    const Destination<Real> to = job.destinations[i];
+    if (to.stride == 1) {
+      // With the stride known, this loop is vectorised.
+      const Destination<Real> dense{to.row + first_column, 1, to.scale, to.adds};
+      for (int c = 0; c < columns; ++c) dense.put(c, finish(totals[c]));
     } else {
-      for (int c = 0; c < columns; ++c) out[c * stride] = finish(totals[c]);
+      for (int c = 0; c < columns; ++c) to.put(first_column + c, finish(totals[c]));
     }
   }
 }
 
-template <class Scalar, class Real>
-HOPFUSE_INLINE void gather(const GatherTask<Scalar>& task, bool take_max,
-                           const PickList<Real>* lists, int count, std::int64_t first_row) {
-  for (std::int64_t first = 0; first < task.from.columns; first += block_columns) {
-    const GatherTask<Scalar> block{task.from.column_block(first, block_columns),
-                                   task.to.column_block(first, block_columns), task.average};
-    if (take_max) {
-      gather_block<MaxOf>(block, lists, count, first_row);
-    } else {
-      gather_block<SumOf>(block, lists, count, first_row);
-    }
+template <class Scalar>
+HOPFUSE_INLINE void gather(const RowGather<Scalar>& job) {
+  for (std::int64_t first = 0; first < job.from.columns; first += block_columns) {
+    job.take_max ? gather_block<MaxOf>(job, first) : gather_block<SumOf>(job, first);
   }
 }
 
@@ -180,20 +174,9 @@ HOPFUSE_INLINE void add(const ScatterTask<Real>& task, const RowAddition<Real>* 
 
 }  // namespace
 
-HOPFUSE_CLONED void gather_rows(const GatherTask<float>& task, bool take_max,
-                                const PickList<float>* lists, int count, std::int64_t first_row) {
-  gather(task, take_max, lists, count, first_row);
-}
-
-HOPFUSE_CLONED void gather_rows(const GatherTask<double>& task, bool take_max,
-                                const PickList<double>* lists, int count, std::int64_t first_row) {
-  gather(task, take_max, lists, count, first_row);
-}
-
-HOPFUSE_CLONED void gather_rows(const GatherTask<BFloat16>& task, bool take_max,
-                                const PickList<float>* lists, int count, std::int64_t first_row) {
-  gather(task, take_max, lists, count, first_row);
-}
+HOPFUSE_CLONED void gather_rows(const RowGather<float>& job) { gather(job); }
+HOPFUSE_CLONED void gather_rows(const RowGather<double>& job) { gather(job); }
+HOPFUSE_CLONED void gather_rows(const RowGather<BFloat16>& job) { gather(job); }
 
 HOPFUSE_CLONED void add_rows(const ScatterTask<float>& task, const RowAddition<float>* additions,
                              int count) {

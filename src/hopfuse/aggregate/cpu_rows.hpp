@@ -6,13 +6,20 @@
 
 namespace hopfuse::detail {
 
-/// Reduces list i into row `first_row` + i of the task's output.
-void gather_rows(const GatherTask<float>& task, bool take_max, const PickList<float>* lists,
-                 int count, std::int64_t first_row);
-void gather_rows(const GatherTask<double>& task, bool take_max, const PickList<double>* lists,
-                 int count, std::int64_t first_row);
-void gather_rows(const GatherTask<BFloat16>& task, bool take_max, const PickList<float>* lists,
-                 int count, std::int64_t first_row);
+/// Reduces the rows of `from` that list i names into destination i.
+template <class Scalar>
+struct RowGather {
+  MatrixRef<const Scalar> from;
+  bool take_max;
+  bool average;
+  const PickList<RealOf<Scalar>>* lists;
+  const Destination<RealOf<Scalar>>* destinations;
+  int count;
+};
+
+void gather_rows(const RowGather<float>& job);
+void gather_rows(const RowGather<double>& job);
+void gather_rows(const RowGather<BFloat16>& job);
 
 template <class Real>
 struct RowAddition {

@@ -19,8 +19,13 @@ struct Gather {
                                          [[maybe_unused]] const Lists& lists) const {
 #ifndef __CUDA_ARCH__
     PickList<Real> rows[max_rows_per_team];
-    for (int row = 0; row < lists.row_count; ++row) rows[row] = lists[row];
-    gather_rows(task, take_max, rows, lists.row_count, lists.first_row);
+    Destination<Real> destinations[max_rows_per_team];
+    for (int row = 0; row < lists.row_count; ++row) {
+      rows[row] = lists[row];
+      destinations[row] = task.destination(lists.first_row + row);
+    }
+    gather_rows(
+        RowGather<Scalar>{task.from, take_max, task.average, rows, destinations, lists.row_count});
 #endif
   }
 
@@ -32,16 +37,8 @@ struct Gather {
       const int row = item / columns;
       const int column = item % columns;
       task.to(lists.first_row + row, column) =
-          take_max ? reduce<MaxOf>(lists[row], column) : reduce<SumOf>(lists[row], column);
+          reduce_column(lists[row], task.from, column, take_max, task.average);
     });
-  }
-
- private:
-  template <class Op>
-  KOKKOS_FORCEINLINE_FUNCTION Real reduce(const PickList<Real>& list, int column) const {
-    const SpreadPack<Scalar, 1> pack(column, column + 1, 0, 1);
-    const auto total = reduce_list<Op, true>(list, 0, list.size, task.from, pack);
-    return Finish<Real>(list, total.present, task.average)(total.values[0]);
   }
 };
 

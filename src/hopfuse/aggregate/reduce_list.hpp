@@ -11,6 +11,7 @@ template <class Scalar, int N>
 struct SpreadPack {
   using Real = RealOf<Scalar>;
   static constexpr int size = N;
+  static constexpr bool is_aligned = false;
   struct Loaded {
     Scalar values[N];
     KOKKOS_FORCEINLINE_FUNCTION Real operator[](int i) const { return values[i]; }
@@ -56,8 +57,40 @@ struct Partial {
   }
 };
 
-/// Reduces the `left` leaves before `end`, in batches whose loads are all issued before one is
-/// used.
+/// Adds the rows id(b) for b below `batch`, whose loads are all issued before one is used. no_node
+/// adds nothing, and weight(b) is called only if `weighted`.
+template <int batch, class Op, class Real, class Pack, class Scalar, class Id, class Weight>
+KOKKOS_FORCEINLINE_FUNCTION void add_batch(Partial<Op, Real, Pack::size>& total,
+                                           const MatrixRef<const Scalar>& from, const Pack& pack,
+                                           const Id& id, bool weighted, const Weight& weight) {
+  typename Pack::Loaded loaded[batch];
+  unsigned present = 0;
+  HOPFUSE_UNROLL
+  for (int b = 0; b < batch; ++b) {
+    const NodeId row = id(b);
+    present |= static_cast<unsigned>(row >= 0) << b;
+    // Row 0, which is then in L1, costs less than a conditional load.
+    loaded[b] = pack.load(from, max(row, 0));
+  }
+  const auto add = [&](int b, Real factor) {
+    const bool counts = (present >> b & 1U) != 0;
+    total.present += static_cast<int>(counts);
+    HOPFUSE_UNROLL
+    for (int i = 0; i < Pack::size; ++i) {
+      total.values[i] = counts ? Op::add(total.values[i], loaded[b][i], factor) : total.values[i];
+    }
+  };
+  // The branch also keeps the compiler from using the first loads before it has issued the last.
+  if (!weighted) {
+    HOPFUSE_UNROLL
+    for (int b = 0; b < batch; ++b) add(b, 1);
+  } else {
+    HOPFUSE_UNROLL
+    for (int b = 0; b < batch; ++b) add(b, weight(b));
+  }
+}
+
+/// Reduces the `left` leaves before `end`.
 template <class Op, class Pack, class Scalar, class Real>
 KOKKOS_FORCEINLINE_FUNCTION Partial<Op, Real, Pack::size> reduce_run(
     const PickList<Real>& list, int end, int left, const MatrixRef<const Scalar>& from,
@@ -66,31 +99,9 @@ KOKKOS_FORCEINLINE_FUNCTION Partial<Op, Real, Pack::size> reduce_run(
   Partial<Op, Real, Pack::size> total;
   for (; left > 0; left -= batch) {
     const int j = end - left;
-    typename Pack::Loaded loaded[batch];
-    unsigned present = 0;
-    HOPFUSE_UNROLL
-    for (int b = 0; b < batch; ++b) {
-      const NodeId id = b < left ? list.id(j + b) : no_node;
-      present |= static_cast<unsigned>(id != no_node) << b;
-      // Row 0, which is then in L1, costs less than a conditional load.
-      loaded[b] = pack.load(from, max(id, 0));
-    }
-    const auto add = [&](int b, Real weight) {
-      const bool counts = (present >> b & 1U) != 0;
-      total.present += static_cast<int>(counts);
-      HOPFUSE_UNROLL
-      for (int i = 0; i < Pack::size; ++i) {
-        total.values[i] = counts ? Op::add(total.values[i], loaded[b][i], weight) : total.values[i];
-      }
-    };
-    // The branch also keeps the compiler from using the first loads before it has issued the last.
-    if (list.weights == nullptr) {
-      HOPFUSE_UNROLL
-      for (int b = 0; b < batch; ++b) add(b, 1);
-    } else {
-      HOPFUSE_UNROLL
-      for (int b = 0; b < batch; ++b) add(b, b < left ? list.weights[j + b] : 0);
-    }
+    add_batch<batch>(
+        total, from, pack, [&](int b) { return b < left ? list.id(j + b) : no_node; },
+        list.weights != nullptr, [&](int b) { return b < left ? list.weights[j + b] : 0; });
   }
   return total;
 }
@@ -110,6 +121,19 @@ KOKKOS_FORCEINLINE_FUNCTION Partial<Op, Real, Pack::size> reduce_list(
   } else {
     return reduce_run<Op>(list, end, end - begin, from, pack);
   }
+}
+
+/// The portable GPU kernels' step: one column of a list's result.
+template <class Scalar, class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real reduce_column(const PickList<Real>& list,
+                                               const MatrixRef<const Scalar>& from, int column,
+                                               bool take_max, bool average) {
+  const SpreadPack<Scalar, 1> pack(column, column + 1, 0, 1);
+  const auto finish = [&](const auto& total) {
+    return Finish<Real>(list, total.present, average)(total.values[0]);
+  };
+  return take_max ? finish(reduce_list<MaxOf, true>(list, 0, list.size, from, pack))
+                  : finish(reduce_list<SumOf, true>(list, 0, list.size, from, pack));
 }
 
 }  // namespace hopfuse::detail

@@ -31,7 +31,8 @@ struct MaxOf {
     return -static_cast<Real>(INFINITY);
   }
   template <class Real>
-  KOKKOS_FORCEINLINE_FUNCTION static Real add(Real most, Real value, Real /*weight*/ = 1) {
+  KOKKOS_FORCEINLINE_FUNCTION static Real add(Real most, Real value, Real weight = 1) {
+    value *= weight;
     const Real larger = value > most ? value : most;
     return is_nan(value) ? value : larger;
   }
@@ -59,12 +60,30 @@ struct Finish {
   }
 };
 
+/// The row that a list's result goes to.
+template <class Real>
+struct Destination {
+  Real* row;
+  std::int64_t stride;
+  Real scale = 1;
+  bool adds = false;
+
+  KOKKOS_FORCEINLINE_FUNCTION void put(std::int64_t column, Real result) const {
+    Real& entry = row[column * stride];
+    entry = adds ? entry + scale * result : scale * result;
+  }
+};
+
 /// Reduces rows of `from` into row i of `to`, for the list of each row i.
 template <class Scalar>
 struct GatherTask {
   MatrixRef<const Scalar> from;
   MatrixRef<RealOf<Scalar>> to;
   bool average;
+
+  KOKKOS_FORCEINLINE_FUNCTION Destination<RealOf<Scalar>> destination(std::int64_t row) const {
+    return {to.row(row), to.column_stride};
+  }
 };
 
 /// Adds row i of `from` to rows of `to`, for the list of each row i.

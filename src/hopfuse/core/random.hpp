@@ -53,4 +53,24 @@ class RandomStream {
   std::uint64_t key_;
 };
 
+/// Of the numbers below `size`: a Feistel network, repeated until it lands in range.
+struct RandomPermutation {
+  RandomStream random;
+  std::int64_t size;
+
+  KOKKOS_INLINE_FUNCTION std::int64_t operator()(std::int64_t number) const {
+    int half = 1;
+    while ((std::int64_t{1} << 2 * half) < size) ++half;
+    const std::uint64_t mask = (std::uint64_t{1} << half) - 1;
+    std::uint64_t id = number;
+    do {
+      for (std::uint64_t round = 0; round < 4; ++round) {
+        const std::uint64_t low = id & mask;
+        id = low << half | ((id >> half) ^ (random.bits(low * 4 + round) & mask));
+      }
+    } while (id >= static_cast<std::uint64_t>(size));
+    return static_cast<std::int64_t>(id);
+  }
+};
+
 }  // namespace hopfuse::detail

@@ -63,6 +63,29 @@ std::optional<std::int64_t> find_first(const char* label, const Exec& exec, std:
   return first < count ? std::optional(first) : std::nullopt;
 }
 
+template <class Count>
+struct ExclusiveSum {
+  using value_type = std::int64_t;
+  Count count;
+  std::int64_t size;
+  std::int64_t* before;
+
+  KOKKOS_INLINE_FUNCTION void operator()(std::int64_t i, std::int64_t& sum, bool final) const {
+    if (final) before[i] = sum;
+    if (i < size) sum += static_cast<std::int64_t>(count(i));
+  }
+};
+
+/// Writes the sum of count(j) for j < i into before[i], for i up to `size` itself, and waits to
+/// return the total.
+template <class Exec, class Count>
+std::int64_t exclusive_sum(const char* label, const Exec& exec, std::int64_t size,
+                           const Count& count, std::int64_t* before) {
+  Kokkos::parallel_scan(label, Range<Exec>(exec, 0, size + 1),
+                        ExclusiveSum<Count>{count, size, before});
+  return read_value(exec, before + size);
+}
+
 KOKKOS_FORCEINLINE_FUNCTION bool is_below(NodeId id, NodeId limit) {
   return static_cast<std::uint32_t>(id) < static_cast<std::uint32_t>(limit);
 }

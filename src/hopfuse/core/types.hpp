@@ -51,6 +51,8 @@ template <class T>
 inline constexpr bool is_feature_type =
     std::is_same_v<T, float> || std::is_same_v<T, double> || std::is_same_v<T, BFloat16>;
 
+#define HOPFUSE_FOR_EACH_FEATURE_TYPE(X, Exec) X(Exec, float) X(Exec, double) X(Exec, BFloat16)
+
 /// The type in which features of type Scalar are summed, and so the type of outputs and gradients.
 template <class Scalar>
 using RealOf = std::conditional_t<std::is_same_v<Scalar, double>, double, float>;

@@ -28,6 +28,10 @@ struct Csr {
                         : static_cast<const std::uint32_t*>(offsets)[row];
   }
 
+  KOKKOS_FORCEINLINE_FUNCTION int degree(std::int64_t row) const {
+    return static_cast<int>(offset(row + 1) - offset(row));
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION void prefetch_offset(std::int64_t row) const {
     prefetch(static_cast<const char*>(offsets) + row * (wide_offsets ? 8 : 4));
   }

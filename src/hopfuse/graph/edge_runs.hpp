@@ -28,4 +28,22 @@ struct EdgeRuns {
   }
 };
 
+template <class Exec, class Body>
+struct EachEdge {
+  Csr csr;
+  Body body;
+
+  KOKKOS_INLINE_FUNCTION void operator()(EdgeId run) const {
+    EdgeRuns<Exec>{csr}.for_each(run, [&](NodeId row, EdgeId begin, EdgeId end) {
+      for (EdgeId e = begin; e < end; ++e) body(row, e);
+    });
+  }
+};
+
+/// Calls body(row, edge) for every edge.
+template <class Exec, class Body>
+void for_each_edge(const char* label, const Exec& exec, const Csr& csr, const Body& body) {
+  parallel_for(label, exec, EdgeRuns<Exec>{csr}.count(), EachEdge<Exec, Body>{csr, body});
+}
+
 }  // namespace hopfuse::detail

@@ -21,8 +21,7 @@ Graph<typename Exec::memory_space> build_graph(const Exec& exec, VectorRef<const
   if (edge_ids == nullptr) {
     return {exec, group_by_key(exec, targets, num_nodes, source, neighbors.data()), neighbors};
   }
-  const auto position = KOKKOS_LAMBDA(EdgeId e) { return e; };
-  const auto offsets = group_by_key(exec, targets, num_nodes, position, edge_ids);
+  const auto offsets = group_by_key(exec, targets, num_nodes, Position(), edge_ids);
   parallel_for(
       "hopfuse::gather_sources", exec, sources.size,
       KOKKOS_LAMBDA(EdgeId e) { neighbors(e) = sources[edge_ids[e]]; });
@@ -32,12 +31,9 @@ Graph<typename Exec::memory_space> build_graph(const Exec& exec, VectorRef<const
 template <class Exec>
 Array<NodeId, Exec> edge_targets(const Exec& exec, const Csr& csr) {
   const auto targets = allocate<NodeId*>(exec, "edge targets", csr.edges);
-  parallel_for(
-      "hopfuse::edge_targets", exec, EdgeRuns<Exec>{csr}.count(), KOKKOS_LAMBDA(EdgeId run) {
-        EdgeRuns<Exec>{csr}.for_each(run, [&](NodeId row, EdgeId begin, EdgeId end) {
-          for (EdgeId e = begin; e < end; ++e) targets(e) = row;
-        });
-      });
+  for_each_edge(
+      "hopfuse::edge_targets", exec, csr,
+      KOKKOS_LAMBDA(NodeId row, EdgeId e) { targets(e) = row; });
   return targets;
 }
 

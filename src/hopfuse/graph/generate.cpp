@@ -18,28 +18,6 @@ Csr csr_of_offsets(const EdgeId* offsets, std::int64_t nodes, EdgeId edges) {
   return {offsets, nullptr, true, static_cast<NodeId>(nodes), static_cast<NodeId>(nodes), edges};
 }
 
-/// A pseudo-random permutation of the ids: a Feistel network, repeated until it lands in range.
-struct Relabel {
-  RandomStream random;
-  std::int64_t nodes;
-  bool shuffle;
-
-  KOKKOS_INLINE_FUNCTION NodeId operator()(std::int64_t node) const {
-    if (!shuffle) return static_cast<NodeId>(node);
-    int half = 1;
-    while ((std::int64_t{1} << 2 * half) < nodes) ++half;
-    const std::uint64_t mask = (std::uint64_t{1} << half) - 1;
-    std::uint64_t id = node;
-    do {
-      for (std::uint64_t round = 0; round < 4; ++round) {
-        const std::uint64_t low = id & mask;
-        id = low << half | ((id >> half) ^ (random.bits(low * 4 + round) & mask));
-      }
-    } while (id >= static_cast<std::uint64_t>(nodes));
-    return static_cast<NodeId>(id);
-  }
-};
-
 struct ScaledDegree {
   const double* unscaled;
   double scale;
@@ -194,11 +172,12 @@ Dataset<typename Exec::memory_space> generate(const Exec& exec, const GraphShape
       static_cast<double>(shape.nodes) * (max(building, finished) + 32));
 
   const RandomStream random(options.seed);
-  const Relabel relabel{random.fork(id_draws), shape.nodes, options.shuffle_ids};
+  const RandomPermutation shuffle{random.fork(id_draws), shape.nodes};
+  const bool shuffled = options.shuffle_ids;
   const auto ids = allocate<NodeId*>(exec, "ids", shape.nodes);
   parallel_for(
       "hopfuse::draw_ids", exec, shape.nodes,
-      KOKKOS_LAMBDA(std::int64_t v) { ids(v) = relabel(v); });
+      KOKKOS_LAMBDA(std::int64_t v) { ids(v) = static_cast<NodeId>(shuffled ? shuffle(v) : v); });
 
   Dataset<typename Exec::memory_space> data;
   data.graph = draw_graph(exec, shape, random, ids, options.progress);

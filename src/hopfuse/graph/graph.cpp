@@ -42,20 +42,16 @@ DegreeStatistics degree_statistics(const Exec& exec, const Csr& csr) {
   const Range<Exec> rows(exec, 0, csr.rows);
   Kokkos::parallel_reduce(
       "hopfuse::max_degree", rows,
-      KOKKOS_LAMBDA(std::int64_t v, NodeId & most) {
-        most = max(most, static_cast<NodeId>(csr.offset(v + 1) - csr.offset(v)));
-      },
+      KOKKOS_LAMBDA(std::int64_t v, NodeId & most) { most = max(most, csr.degree(v)); },
       Kokkos::Max<NodeId>(result.max_degree));
   Kokkos::parallel_reduce(
       "hopfuse::empty_rows", rows,
-      KOKKOS_LAMBDA(std::int64_t v, NodeId & empty) {
-        empty += csr.offset(v + 1) == csr.offset(v);
-      },
+      KOKKOS_LAMBDA(std::int64_t v, NodeId & empty) { empty += csr.degree(v) == 0; },
       result.empty_rows);
   Kokkos::parallel_reduce(
       "hopfuse::squared_degrees", rows,
       KOKKOS_LAMBDA(std::int64_t v, double& sum) {
-        const auto degree = static_cast<double>(csr.offset(v + 1) - csr.offset(v));
+        const auto degree = static_cast<double>(csr.degree(v));
         sum += degree * degree;
       },
       result.sum_of_squares);

@@ -15,6 +15,11 @@
 
 namespace hopfuse::detail {
 
+/// The value that makes group_by_key write the order itself.
+struct Position {
+  KOKKOS_FORCEINLINE_FUNCTION EdgeId operator()(EdgeId i) const { return i; }
+};
+
 /// Calls flush(indices, count) on batches of the indices of the keys in [low, high), in order.
 template <class Flush>
 void for_keys_between(VectorRef<const NodeId> keys, std::int64_t low, std::int64_t high,
@@ -71,21 +76,27 @@ Array<EdgeId, Exec> group_by_key(const Exec& exec, VectorRef<const NodeId> keys,
 
 #ifdef KOKKOS_ENABLE_CUDA
 template <class T, class Value>
+struct CopyPairs {
+  VectorRef<const NodeId> keys;
+  Value value;
+  NodeId* key_copies;
+  T* values;
+
+  KOKKOS_INLINE_FUNCTION void operator()(EdgeId i) const {
+    key_copies[i] = keys[i];
+    values[i] = value(i);
+  }
+};
+
+template <class T, class Value>
 Array<EdgeId, Kokkos::Cuda> group_by_key(const Kokkos::Cuda& exec, VectorRef<const NodeId> keys,
                                          std::int64_t key_count, const Value& value, T* grouped) {
   const auto offsets = allocate<EdgeId*>(exec, "offsets", key_count + 1);
   const auto sorted = allocate<NodeId*>(exec, "sorted keys", keys.size);
-  parallel_for(
-      "hopfuse::copy_pairs", exec, keys.size, KOKKOS_LAMBDA(EdgeId i) {
-        sorted(i) = keys[i];
-        grouped[i] = value(i);
-      });
+  parallel_for("hopfuse::copy_pairs", exec, keys.size,
+               CopyPairs<T, Value>{keys, value, sorted.data(), grouped});
   sort_by_key(exec, sorted.data(), grouped, keys.size, bits_for(key_count));
-  parallel_for(
-      "hopfuse::find_groups", exec, key_count + 1, KOKKOS_LAMBDA(std::int64_t key) {
-        offsets(key) = partition_point(keys.size, [&](EdgeId i) { return sorted(i) < key; });
-      });
-  exec.fence();
+  find_groups(exec, sorted.data(), keys.size, key_count, offsets.data());
   return offsets;
 }
 #endif

@@ -45,7 +45,7 @@ Array<EdgeId, Exec> order_by_time(const Exec& exec, const Csr& csr, const Time* 
     const std::int64_t end = min<std::int64_t>((group + 1) * rows_at_once, csr.rows);
     for (std::int64_t row = group * rows_at_once; row < end; ++row) {
       const EdgeId first = csr.offset(row);
-      const EdgeId size = csr.offset(row + 1) - first;
+      const EdgeId size = csr.degree(row);
       pairs.resize(size);
       for (EdgeId j = 0; j < size; ++j) pairs[j] = {times[first + j], first + j};
       std::sort(pairs.begin(), pairs.end());
@@ -194,17 +194,11 @@ void fill_tree(const Exec& exec, const EdgeOrder& order, const Arrangement<Exec>
   }
 }
 
-template <class View>
-auto* keep(Indexes& indexes, const View& view) {
-  indexes.arrays.push_back(std::make_shared<View>(view));
-  return view.data();
-}
-
 template <class Exec, class T>
 const T* rearranged(const Exec& exec, Indexes& indexes, const Array<EdgeId, Exec>& places,
                     const T* values) {
   if (values == nullptr) return nullptr;
-  T* const moved = keep(indexes, allocate<T*>(exec, "edge index", places.size()));
+  T* const moved = indexes.arrays.keep(allocate<T*>(exec, "edge index", places.size()));
   parallel_for(
       "hopfuse::move_edges", exec, static_cast<EdgeId>(places.size()),
       KOKKOS_LAMBDA(EdgeId e) { moved[e] = values[places(e)]; });
@@ -219,8 +213,8 @@ EdgeOrder arrange(const Exec& exec, Indexes& indexes, const EdgeOrder& plain,
   order.csr.neighbors = rearranged(exec, indexes, edges.places, plain.csr.neighbors);
   order.times = rearranged(exec, indexes, edges.places, plain.times);
   order.ids = plain.ids != nullptr ? rearranged(exec, indexes, edges.places, plain.ids)
-                                   : keep(indexes, edges.places);
-  if (keep(indexes, edges.offsets) != nullptr) order.degrees = check_csr(exec, order.csr);
+                                   : indexes.arrays.keep(edges.places);
+  if (indexes.arrays.keep(edges.offsets) != nullptr) order.degrees = check_csr(exec, order.csr);
   return order;
 }
 
@@ -240,8 +234,8 @@ std::shared_ptr<const Indexes> build_indexes(const Exec& exec, const EdgeOrder& 
   const bool has_times = has("times", data.times.size(), only && only->by_time);
   const auto indexes = std::make_shared<Indexes>();
   EdgeOrder plain = graph;
-  if (has("edge ids", data.ids.size(), false)) plain.ids = keep(*indexes, data.ids);
-  if (has_times) plain.times = keep(*indexes, data.times);
+  if (has("edge ids", data.ids.size(), false)) plain.ids = indexes->arrays.keep(data.ids);
+  if (has_times) plain.times = indexes->arrays.keep(data.times);
   indexes->orders[0][0] = plain;
 
   const bool by_weight = only ? only->by_weight : has_weights;
@@ -260,7 +254,7 @@ std::shared_ptr<const Indexes> build_indexes(const Exec& exec, const EdgeOrder& 
       if (has_zeros) edges = without_zero_weights(exec, edges, data.weights, summary.positive);
       weighted = has_zeros ? arrange(exec, *indexes, plain, edges) : *unweighted;
       const EdgeId size = WeightTree::size_for(summary.positive);
-      weighted->weights = {keep(*indexes, allocate<double*>(exec, "weight index", size)),
+      weighted->weights = {indexes->arrays.keep(allocate<double*>(exec, "weight index", size)),
                            WeightTree::room_for(summary.positive)};
       fill_tree(exec, *weighted, edges, data.weights, summary.scale);
     }

@@ -50,8 +50,7 @@ void permute_edges(RawGraph& raw, const Order& order) {
 std::pair<HostArray<EdgeId>, Order> group_edges(const HostArray<NodeId>& keys,
                                                 std::int64_t key_count) {
   const auto order = host_array<EdgeId>("edge order", size_of(keys));
-  const auto position = [](EdgeId e) { return e; };
-  return {group_by_key(Host(), vector_ref<const NodeId>(keys), key_count, position, order.data()),
+  return {group_by_key(Host(), vector_ref<const NodeId>(keys), key_count, Position(), order.data()),
           order};
 }
 

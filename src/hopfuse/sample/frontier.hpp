@@ -60,7 +60,7 @@ struct NumberFrontier {
   KOKKOS_FORCEINLINE_FUNCTION std::int64_t size() const { return graph.rows; }
   KOKKOS_FORCEINLINE_FUNCTION int count(std::int64_t node) const {
     NodeId& slot = frontier.slots[node];
-    return slot = (all_reached || slot != 0) && graph.offset(node + 1) > graph.offset(node);
+    return slot = (all_reached || slot != 0) && graph.degree(node) > 0;
   }
   KOKKOS_FORCEINLINE_FUNCTION int counted(std::int64_t node) const { return frontier.slots[node]; }
   KOKKOS_FORCEINLINE_FUNCTION void place(std::int64_t node, int before, int kept) const {

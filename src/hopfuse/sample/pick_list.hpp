@@ -13,7 +13,7 @@ struct PickList {
 
   /// no_node marks a leaf that is left out.
   const NodeId* ids;
-  /// Null unless the list is a mean over several hops.
+  /// Null if all are 1.
   const Real* weights;
   /// Null, or what each id still has to be looked up in.
   const NodeId* slots;

@@ -15,6 +15,7 @@ template <class Scalar>
 struct AlignedPack {
   using Real = RealOf<Scalar>;
   static constexpr int size = pack_bytes / sizeof(Scalar);
+  static constexpr bool is_aligned = true;
   struct Loaded {
     unsigned words[4];
     __device__ __forceinline__ Real operator[](int i) const {
@@ -59,6 +60,68 @@ struct AlignedPack {
 
 template <class Scalar>
 using UnalignedPack = SpreadPack<Scalar, sizeof(Scalar) == 8 ? 2 : 4>;
+
+/// A strided View may end with its last element, without the last row's padding.
+template <class Scalar>
+bool can_load_packs(const MatrixRef<const Scalar>& matrix) {
+  if (!AlignedPack<Scalar>::suits(matrix)) return false;
+  const std::int64_t padded = round_up<std::int64_t>(matrix.columns, AlignedPack<Scalar>::size);
+  if (padded == matrix.columns || matrix.rows == 0) return true;
+  const Scalar* const last_row = matrix.row(matrix.rows - 1);
+  return allocation_reaches(last_row, last_row + padded);
+}
+
+/// A thread that `collects` adds the totals of the next `parts` - 1 threads that are `step` apart.
+/// The whole block must call it.
+template <class Op, class Real, int N>
+__device__ __forceinline__ void merge_through_scratch(const BlockTeam& team,
+                                                      Partial<Op, Real, N>& total, bool collects,
+                                                      int parts, int step) {
+  __shared__ Real values[N][gpu_team_size];
+  __shared__ int present[gpu_team_size];
+#pragma unroll
+  for (int i = 0; i < N; ++i) values[i][threadIdx.x] = total.values[i];
+  present[threadIdx.x] = total.present;
+  team.barrier();
+  if (collects) {
+#pragma unroll 2
+    for (int part = 1; part < parts; ++part) {
+      const int thread = threadIdx.x + part * step;
+#pragma unroll
+      for (int i = 0; i < N; ++i) total.values[i] = Op::add(total.values[i], values[i][thread]);
+      total.present += present[thread];
+    }
+  }
+  team.barrier();
+}
+
+/// `aligned` tells whether the destination's rows suit 16-byte stores.
+template <class Pack, class Op, class Real>
+__device__ __forceinline__ void store_pack(const Destination<Real>& to, bool aligned,
+                                           const Pack& pack, const Finish<Real>& finish,
+                                           const Partial<Op, Real, Pack::size>& total) {
+  if constexpr (Pack::is_aligned) {
+    if (aligned && pack.is_whole()) {
+      Real results[Pack::size];
+      uint4 words[sizeof results / pack_bytes];
+      auto* const out = reinterpret_cast<uint4*>(to.row + pack.first);
+#pragma unroll
+      for (int w = 0; w < sizeof results / pack_bytes; ++w)
+        words[w] = to.adds ? __ldcs(out + w) : uint4{};
+      memcpy(results, words, sizeof results);
+#pragma unroll
+      for (int i = 0; i < Pack::size; ++i) results[i] += to.scale * finish(total.values[i]);
+      memcpy(words, results, sizeof results);
+#pragma unroll
+      for (int w = 0; w < sizeof results / pack_bytes; ++w) __stcs(out + w, words[w]);
+      return;
+    }
+  }
+#pragma unroll
+  for (int i = 0; i < Pack::size; ++i) {
+    if (pack.column(i) < pack.end) to.put(pack.column(i), finish(total.values[i]));
+  }
+}
 
 /// A block's threads form groups of `lanes`, which lie along a row's packs. `parts` groups share
 /// each list, and `rows` lists are read at once. Every row is cut alike, so equal roots get equal

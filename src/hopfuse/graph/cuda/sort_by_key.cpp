@@ -4,6 +4,7 @@
 
 #include "hopfuse/core/cuda/runtime.hpp"
 #include "hopfuse/core/memory.hpp"
+#include "hopfuse/core/search.hpp"
 
 namespace hopfuse::detail {
 
@@ -29,6 +30,15 @@ void sort_by_key(const Kokkos::Cuda& exec, Key* keys, T* values, std::int64_t co
     check_cuda(cudaMemcpyAsync(values, value_buffers.Current(), count * sizeof(T),
                                cudaMemcpyDefault, stream));
   }
+  exec.fence();
+}
+
+void find_groups(const Kokkos::Cuda& exec, const NodeId* sorted, std::int64_t count,
+                 std::int64_t key_count, EdgeId* offsets) {
+  parallel_for(
+      "hopfuse::find_groups", exec, key_count + 1, KOKKOS_LAMBDA(std::int64_t key) {
+        offsets[key] = partition_point(count, [&](EdgeId i) { return sorted[i] < key; });
+      });
   exec.fence();
 }
 

@@ -34,7 +34,6 @@ class WarpRace {
         Runner runner{race.arrival_, static_cast<int>(race.code_ >> level >> 2)};
         other = row.split(level, runner);
         race.code_ = code_of(level, runner.node);
-        row.prefetch_beneath(level, runner.node);
       }
       race.challenge(other, level);
     }
