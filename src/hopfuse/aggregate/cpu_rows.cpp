@@ -20,8 +20,8 @@ namespace {
 constexpr int cache_line = 64;
 /// The running totals of this many columns stay in L1.
 constexpr int block_columns = 2048;
-/// Rows added in one sweep over the totals.
-constexpr int batch = 8;
+/// A sweep keeps the totals of up to this many vectors in registers.
+constexpr int sweep_vectors = 8;
 
 HOPFUSE_INLINE void prefetch_row(const void* row, std::int64_t bytes) {
   const auto begin = reinterpret_cast<std::uintptr_t>(row);
@@ -31,113 +31,192 @@ HOPFUSE_INLINE void prefetch_row(const void* row, std::int64_t bytes) {
   }
 }
 
-/// Runs ahead of the gather through all of a team's lists.
-template <class Scalar, class Real>
-class Prefetcher {
- public:
-  HOPFUSE_INLINE Prefetcher(const MatrixRef<const Scalar>& from, const PickList<Real>* lists,
-                            int count)
-      : from_(from),
-        list_(lists),
-        end_(from.column_stride == 1 ? lists + count : lists),
-        bytes_(min<std::int64_t>(from.columns * sizeof(Scalar), tuning::prefetched_bytes)) {
-    for (int i = 0; i < tuning::rows_ahead; ++i) step();
-  }
+/// The leaves of several lists in one array, so that the inner loop can look ahead for free. Lists
+/// are cut only into summation runs, so no sum depends on the lists around it.
+template <class Real>
+struct Window {
+  static constexpr int capacity = 2 * tuning::summation_run;
+  static constexpr int most_runs = 256;
 
-  HOPFUSE_INLINE void step() {
-    while (list_ != end_ && next_ >= list_->size) {
-      ++list_;
-      next_ = 0;
+  struct Run {
+    int list;
+    int end;
+    bool is_first;
+    bool is_last;
+  };
+
+  NodeId ids[capacity + tuning::most_rows_ahead];
+  Real weights[capacity];
+  Run runs[most_runs];
+  int run_count = 0;
+  int next_list = 0;
+  int next_leaf = 0;
+
+  /// False if no list is left.
+  HOPFUSE_INLINE bool fill(const PickList<Real>* lists, int count) {
+    int size = 0;
+    for (run_count = 0; next_list < count && run_count < most_runs;) {
+      const PickList<Real> list = lists[next_list];
+      const int length = max(min(list.size - next_leaf, tuning::summation_run), 0);
+      if (size + length > capacity) break;
+      size = append(list, next_leaf, length, size);
+      const bool is_last = next_leaf + length >= list.size;
+      runs[run_count++] = {next_list, size, next_leaf == 0, is_last};
+      next_leaf = is_last ? 0 : next_leaf + length;
+      next_list += static_cast<int>(is_last);
     }
-    if (list_ == end_) return;
-    const NodeId id = list_->id(next_++);
-    if (id != no_node) prefetch_row(from_.row(id), bytes_);
+    std::fill_n(ids + size, tuning::most_rows_ahead, 0);
+    return run_count > 0;
   }
 
  private:
-  MatrixRef<const Scalar> from_;
-  const PickList<Real>* list_;
-  const PickList<Real>* end_;
-  std::int64_t bytes_;
-  int next_ = 0;
+  HOPFUSE_INLINE int append(const PickList<Real>& list, int first, int length, int size) {
+    if (list.slots == nullptr) {
+      NodeId signs = 0;
+      for (int j = 0; j < length; ++j) signs |= ids[size + j] = list.ids[first + j];
+      for (int j = 0; j < length; ++j) weights[size + j] = list.weight(first + j);
+      if (signs >= 0) return size + length;
+    }
+    for (int j = first; j < first + length; ++j) {
+      const NodeId id = ids[size] = list.id(j);
+      weights[size] = list.weight(j);
+      size += static_cast<int>(id != no_node);
+    }
+    return size;
+  }
 };
 
-template <class Op, int count, class Scalar, class Real>
-HOPFUSE_INLINE void add_batch(Real* __restrict totals, const Scalar* const* rows,
-                              const Real* weights, int columns) {
-  const Scalar* row[count];
-  Real weight[count];
-  for (int b = 0; b < count; ++b) {
-    row[b] = rows[b];
-    weight[b] = weights[b];
+/// Some leaves of a window, and the rows that they name.
+template <class Scalar, class Real = RealOf<Scalar>>
+struct Leaves {
+  const NodeId* ids;
+  const Real* weights;
+  int count;
+  int ahead;
+  const Scalar* rows;
+  std::int64_t pitch;
+};
+
+/// Reduces `vectors` vectors of `lanes` columns into the totals. They start at column `first`, but
+/// the last starts at `last`, so that it ends with the row and may overlap the one before.
+template <class Op, int lanes, int vectors, class Scalar, class Real>
+HOPFUSE_INLINE void sweep(const Leaves<Scalar>& leaves, int first, int last, bool starts,
+                          Real* __restrict totals) {
+  constexpr int body = lanes * (vectors - 1);
+  Real sums[body + lanes];
+  for (int c = 0; c < body + lanes; ++c)
+    sums[c] = starts ? Op::template identity<Real>() : totals[c];
+  for (int j = 0; j < leaves.count; ++j) {
+    const Scalar* const coming = leaves.rows + leaves.ids[j + leaves.ahead] * leaves.pitch;
+    for (int c = 0; c <= body; c += cache_line / sizeof(Scalar))
+      __builtin_prefetch(coming + first + c);
+    __builtin_prefetch(coming + last + lanes - 1);
+    const Scalar* const row = leaves.rows + leaves.ids[j] * leaves.pitch;
+    const Real weight = leaves.weights[j];
+#pragma GCC unroll 8
+    for (int v = 0; v < vectors; ++v) {
+      const Scalar* const entries = row + (v + 1 < vectors ? first + v * lanes : last);
+      // Unrolled early, this loop would no longer be vectorised.
+#pragma GCC unroll 1
+      for (int c = 0; c < lanes; ++c) {
+        sums[v * lanes + c] = Op::add(sums[v * lanes + c], static_cast<Real>(entries[c]), weight);
+      }
+    }
   }
-  for (int c = 0; c < columns; ++c) {
-    Real total = totals[c];
-    for (int b = 0; b < count; ++b) total = Op::add(total, static_cast<Real>(row[b][c]), weight[b]);
-    totals[c] = total;
+  for (int c = 0; c < body + lanes; ++c) totals[c] = sums[c];
+}
+
+template <class Op, int lanes, int most, class Scalar, class Real>
+HOPFUSE_INLINE void sweep_up_to(int vectors, const Leaves<Scalar>& leaves, int first, int last,
+                                bool starts, Real* totals) {
+  if constexpr (most > 1) {
+    if (vectors < most)
+      return sweep_up_to<Op, lanes, most - 1>(vectors, leaves, first, last, starts, totals);
+  }
+  sweep<Op, lanes, most>(leaves, first, last, starts, totals);
+}
+
+/// Sets the totals of rows that are at least `lanes` wide, or else tries half as many.
+template <class Op, int lanes, class Scalar, class Real>
+HOPFUSE_INLINE void reduce_leaves(const Leaves<Scalar>& leaves, int columns, Real* totals) {
+  if constexpr (lanes > 1) {
+    if (columns < lanes) return reduce_leaves<Op, lanes / 2>(leaves, columns, totals);
+  }
+  constexpr int most = lanes * sizeof(Real) == cache_line ? sweep_vectors : lanes > 1 ? 2 : 1;
+  const int vectors = ceil_div(columns, lanes);
+  // Rows that take several sweeps go a few at a time, so that each is read from end to end.
+  const int step = vectors > most ? tuning::least_rows_ahead : tuning::summation_run;
+  for (int j = 0; j == 0 || j < leaves.count; j += step) {
+    const Leaves<Scalar> some{leaves.ids + j, leaves.weights + j, min(step, leaves.count - j),
+                              leaves.ahead,   leaves.rows,        leaves.pitch};
+    for (int v = 0; v < vectors; v += most) {
+      const int count = min(most, vectors - v);
+      sweep_up_to<Op, lanes, most>(count, some, v * lanes,
+                                   min((v + count) * lanes, columns) - lanes, j == 0,
+                                   totals + v * lanes);
+    }
+  }
+  Real last[lanes];
+  std::copy_n(totals + (vectors - 1) * lanes, lanes, last);
+  std::copy_n(last, lanes, totals + columns - lanes);
+}
+
+template <class Op, class Scalar, class Real>
+HOPFUSE_INLINE void reduce_strided(const Leaves<Scalar>& leaves,
+                                   const MatrixRef<const Scalar>& from, Real* totals) {
+  std::fill_n(totals, from.columns, Op::template identity<Real>());
+  for (int j = 0; j < leaves.count; ++j) {
+    for (int c = 0; c < from.columns; ++c) {
+      totals[c] = Op::add(totals[c], static_cast<Real>(from(leaves.ids[j], c)), leaves.weights[j]);
+    }
   }
 }
 
-/// Adds leaves [begin, end) to the totals, and returns how many were present.
-template <class Op, class Scalar, class Real>
-HOPFUSE_INLINE int add_leaves(Real* __restrict totals, const PickList<Real>& list, int begin,
-                              int end, const MatrixRef<const Scalar>& from,
-                              Prefetcher<Scalar, Real>& ahead) {
-  const auto columns = static_cast<int>(from.columns);
-  const Scalar* rows[batch];
-  Real weights[batch];
-  int present = 0;
-  for (int j = begin; j < end; ++j) {
-    ahead.step();
-    const NodeId id = list.id(j);
-    if (id == no_node) continue;
-    rows[present % batch] = from.row(id);
-    weights[present % batch] = list.weight(j);
-    ++present;
-    if (from.column_stride != 1) {
-      for (int c = 0; c < columns; ++c) {
-        totals[c] = Op::add(totals[c], static_cast<Real>(from(id, c)), list.weight(j));
-      }
-    } else if (present % batch == 0) {
-      add_batch<Op, batch>(totals, rows, weights, columns);
-    }
+template <class Real>
+HOPFUSE_INLINE void write_row(const Real* totals, int columns, const Finish<Real>& finish,
+                              const Destination<Real>& to, std::int64_t first_column) {
+  if (to.stride == 1) {
+    // With the stride known, this loop is vectorised.
+    const Destination<Real> dense{to.row + first_column, 1, to.scale, to.adds};
+    for (int c = 0; c < columns; ++c) dense.put(c, finish(totals[c]));
+  } else {
+    for (int c = 0; c < columns; ++c) to.put(first_column + c, finish(totals[c]));
   }
-  const int left = from.column_stride == 1 ? present % batch : 0;
-  if ((left & 4) != 0) add_batch<Op, 4>(totals, rows, weights, columns);
-  if ((left & 2) != 0) add_batch<Op, 2>(totals, rows + (left & 4), weights + (left & 4), columns);
-  if ((left & 1) != 0) add_batch<Op, 1>(totals, rows + (left & 6), weights + (left & 6), columns);
-  return present;
 }
 
 template <class Op, class Scalar, class Real = RealOf<Scalar>>
 HOPFUSE_INLINE void gather_block(const RowGather<Scalar>& job, std::int64_t first_column) {
   const MatrixRef<const Scalar> from = job.from.column_block(first_column, block_columns);
   const auto columns = static_cast<int>(from.columns);
+  const int row_bytes = columns * sizeof(Scalar);
+  const int ahead = std::clamp(tuning::bytes_ahead / row_bytes, tuning::least_rows_ahead,
+                               tuning::most_rows_ahead);
   alignas(cache_line) Real totals[block_columns];
   alignas(cache_line) Real earlier[block_columns];
-  Prefetcher<Scalar, Real> ahead(from, job.lists, job.count);
-  for (int i = 0; i < job.count; ++i) {
-    const PickList<Real> list = job.lists[i];
-    int present = 0;
-    for (int begin = 0;;) {
-      const int end = begin + min(list.size - begin, tuning::summation_run);
-      std::fill_n(totals, columns, Op::template identity<Real>());
-      present += add_leaves<Op>(totals, list, begin, end, from, ahead);
-      if (begin > 0) {
-        for (int c = 0; c < columns; ++c) totals[c] = Op::add(earlier[c], totals[c]);
-      }
-      if (end == list.size) break;
-      std::copy_n(totals, columns, earlier);
-      begin = end;
+  int present = 0;
+  for (Window<Real> window; window.fill(job.lists, job.count);) {
+    for (int j = 0;
+         from.column_stride == 1 && j < min(ahead, window.runs[window.run_count - 1].end); ++j) {
+      prefetch_row(from.row(window.ids[j]), min(row_bytes, tuning::prefetched_bytes));
     }
-    const Finish<Real> finish(list, present, job.average);
-    const Destination<Real> to = job.destinations[i];
-    if (to.stride == 1) {
-      // With the stride known, this loop is vectorised.
-      const Destination<Real> dense{to.row + first_column, 1, to.scale, to.adds};
-      for (int c = 0; c < columns; ++c) dense.put(c, finish(totals[c]));
-    } else {
-      for (int c = 0; c < columns; ++c) to.put(first_column + c, finish(totals[c]));
+    for (int r = 0, begin = 0; r < window.run_count; begin = window.runs[r++].end) {
+      const auto run = window.runs[r];
+      const Leaves<Scalar> leaves{window.ids + begin, window.weights + begin,
+                                  run.end - begin,    ahead,
+                                  from.data,          from.row_stride};
+      if (from.column_stride == 1) {
+        reduce_leaves<Op, cache_line / sizeof(Real)>(leaves, columns, totals);
+      } else {
+        reduce_strided<Op>(leaves, from, totals);
+      }
+      present = leaves.count + (run.is_first ? 0 : present);
+      for (int c = 0; !run.is_first && c < columns; ++c) totals[c] = Op::add(earlier[c], totals[c]);
+      if (run.is_last) {
+        write_row(totals, columns, Finish<Real>(job.lists[run.list], present, job.average),
+                  job.destinations[run.list], first_column);
+      } else {
+        std::copy_n(totals, columns, earlier);
+      }
     }
   }
 }

@@ -56,8 +56,11 @@ inline constexpr int stored_leaves_per_block = 640;
 inline constexpr int scatter_run = 10;
 inline constexpr int ordered_blocks_per_processor = 2;
 
-/// A CPU asks for the start of a row this many rows early; the hardware follows with the rest.
-inline constexpr int rows_ahead = 24;
+/// A CPU asks for rows this far ahead of those that it adds.
+inline constexpr int bytes_ahead = 16 << 10;
+inline constexpr int least_rows_ahead = 8;
+inline constexpr int most_rows_ahead = 64;
+/// Where it asks only for the start of a row, the hardware follows with the rest.
 inline constexpr int prefetched_bytes = 1024;
 
 /// Keeps a team's work items within an int, and the tiles within a grid's y.
