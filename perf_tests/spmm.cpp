@@ -240,7 +240,7 @@ void register_spmm_benchmarks() {
       add_table_rows(matrix);
       add("spmm_plan", matrix, 64, time_planning);
       if (!shuffled) continue;
-      for (const int width : {1, 7, 41, 602}) add("spmm_width", matrix, width, time_default);
+      for (const int width : {1, 7, 41, 100, 602}) add("spmm_width", matrix, width, time_default);
       add("spmm_variants", matrix, 64, time_variants);
       add_orders(matrix);
     }

@@ -32,11 +32,13 @@ double share_within(const reference::Graph& graph, const Ids& order, int reach) 
   return near / static_cast<double>(graph.neighbors.size());
 }
 
+/// A five-point stencil, diagonal included.
 reference::Graph shuffled_grid(int side) {
   Ids ids = first_nodes(side * side);
   std::shuffle(ids.begin(), ids.end(), Random(1));
   std::vector<Ids> rows(ids.size());
   for (int v = 0; v < side * side; ++v) {
+    rows[ids[v]].push_back(ids[v]);
     for (const int u : {v % side > 0 ? v - 1 : -1, v - side}) {
       if (u < 0) continue;
       rows[ids[v]].push_back(ids[u]);
@@ -73,9 +75,9 @@ BACKEND_TEST("each order is a permutation, and the same on every backend", "[ord
 BACKEND_TEST("rcm and community bring a shuffled mesh's neighbours together", "[order]") {
   USING_EXEC;
   const auto grid = shuffled_grid(100);
-  CHECK(share_within(grid, order_of<Exec>(grid, NodeOrder::random), 250) < 0.1);
+  CHECK(share_within(grid, order_of<Exec>(grid, NodeOrder::random), 250) < 0.3);
   CHECK(share_within(grid, order_of<Exec>(grid, NodeOrder::rcm), 250) == 1);
-  CHECK(share_within(grid, order_of<Exec>(grid, NodeOrder::community), 250) > 0.85);
+  CHECK(share_within(grid, order_of<Exec>(grid, NodeOrder::community), 250) > 0.88);
 }
 
 BACKEND_TEST("community finds planted communities", "[order]") {

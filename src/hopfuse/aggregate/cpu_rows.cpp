@@ -13,6 +13,10 @@
 #define HOPFUSE_CLONED
 #endif
 #define HOPFUSE_INLINE inline __attribute__((always_inline))
+#ifdef __NVCC__
+// nvcc passes GCC's pragmas on, but warns that it does not know them.
+#pragma nv_diag_suppress 1675
+#endif
 
 namespace hopfuse::detail {
 namespace {

@@ -35,8 +35,11 @@ struct Vote {
     const auto start = static_cast<int>(own.below(1, degree - (asked - 1) * stride));
     NodeId votes[voters + 1];
     HOPFUSE_UNROLL
-    for (int j = 0; j < voters; ++j)
-      votes[j] = j < asked ? labels[row[start + j * stride]] : no_node;
+    for (int j = 0; j < voters; ++j) {
+      // With a self loop's vote too, a node would never give up its first label.
+      const std::int64_t voter = j < asked ? row[start + j * stride] : node;
+      votes[j] = voter != node ? labels[voter] : no_node;
+    }
     votes[voters] = labels[node];
     std::uint64_t best = 0;
     const auto weigh = [&](NodeId label) {
@@ -49,7 +52,7 @@ struct Vote {
     };
     HOPFUSE_UNROLL
     for (int j = 0; j < voters; ++j) {
-      if (j < asked) weigh(votes[j]);
+      if (votes[j] != no_node) weigh(votes[j]);
     }
     weigh(votes[voters]);
     return static_cast<NodeId>(best);

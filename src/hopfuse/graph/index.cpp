@@ -128,7 +128,7 @@ void fail_weight(const Exec& exec, const EdgeOrder& plain, const Weights<Exec>& 
   parallel_for(
       "hopfuse::find_edge", exec, 1, KOKKOS_LAMBDA(std::int64_t) {
         weight(0) = weights[e];
-        row(0) = partition_point(csr.rows, [&](std::int64_t v) { return csr.offset(v + 1) <= e; });
+        row(0) = row_of_edge(csr, e);
       });
   const double value = read_value(exec, weight.data());
   fail("the weight of edge ", plain.ids != nullptr ? read_value(exec, plain.ids + e) : e,

@@ -137,7 +137,10 @@ template <class Op, class Pack, class Scalar>
 void run_tasks_in_packs(const char* label, const Kokkos::Cuda& exec,
                         const Product<Scalar>& product) {
   const int packs = ceil_div(static_cast<int>(product.x.columns), Pack::size);
-  const int lanes = min(power_of_two_from(packs), tuning::tile_bytes / pack_bytes);
+  // Tiles of rows that start in mid-line would each read the lines that they share.
+  const bool tiled = product.x.rows_aligned_to(tuning::tile_bytes);
+  const int lanes =
+      min(power_of_two_from(packs), tiled ? tuning::tile_bytes / pack_bytes : warp_size);
   const auto& list = product.list;
   using Kernel = WarpTaskKernel<Op, Pack, Scalar>;
   const std::int64_t blocks =
