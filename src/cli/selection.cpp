@@ -57,14 +57,29 @@ const char* time_flag(const SelectionFlags& flags) {
                                      : nullptr;
 }
 
+using TimeRange = Kokkos::MinMaxScalar<Time>;
+
 template <class Exec>
-Time newest(const Exec& exec, const Array<Time, Exec>& times) {
-  Time most = 0;
+TimeRange range_of(const Exec& exec, const Array<Time, Exec>& times) {
+  TimeRange range;
   Kokkos::parallel_reduce(
-      "hopfuse::newest_time", Range<Exec>(exec, 0, times.size()),
-      KOKKOS_LAMBDA(std::int64_t e, Time & seen) { seen = max(seen, times(e)); },
-      Kokkos::Max<Time>(most));
-  return most;
+      "hopfuse::time_range", Range<Exec>(exec, 0, times.size()),
+      KOKKOS_LAMBDA(std::int64_t e, TimeRange & seen) {
+        seen.min_val = min(seen.min_val, times(e));
+        seen.max_val = max(seen.max_val, times(e));
+      },
+      Kokkos::MinMax<Time>(range));
+  return range;
+}
+
+/// Times in another unit would otherwise pass in silence, and admit every edge or none.
+void note_if_far(const Context& context, const char* what, const TimeRange& given,
+                 const TimeRange& edges, std::int64_t scale) {
+  const long double span = static_cast<long double>(edges.max_val) - edges.min_val;
+  if (given.max_val >= edges.min_val - span && given.min_val <= edges.max_val + span) return;
+  context.terminal.say(concat(what, " far from the graph's times, which run from ",
+                              format_ticks(edges.min_val, scale), " to ",
+                              format_ticks(edges.max_val, scale)));
 }
 
 template <class Exec>
@@ -75,7 +90,7 @@ std::int64_t units_per_second(const Exec& exec, const Context& context, const st
   if (file.dated || unit == "s") return 1;
   if (!unit.empty()) return unit == "ms" ? 1'000 : unit == "us" ? 1'000'000 : 1'000'000'000;
   // From 1973 to 2286. In any finer unit these numbers would all be early in 1970.
-  const Time last = newest(exec, file.times) / file.time_scale;
+  const Time last = range_of(exec, file.times).max_val / file.time_scale;
   require(last >= 100'000'000 && last < 10'000'000'000,
           "a date was given, but the graph's times are numbers; say what they count with "
           "--time-unit s|ms|us|ns");
@@ -170,6 +185,16 @@ Selected<Exec>::Selected(const Exec& exec, const Context& context, const Input& 
                                 selection.index_kind());
   });
   file.weights = {};
+  if (has_edges && (selection.time.window || selection.time.roots)) {
+    const TimeRange edges = range_of(exec, file.times);
+    if (const auto& ends = selection.time.window) {
+      note_if_far(context, "the window is", {ends->start(), ends->end()}, edges, file.time_scale);
+    }
+    if (selection.time.roots) {
+      note_if_far(context, "the roots' times are", range_of(exec, root_times), edges,
+                  file.time_scale);
+    }
+  }
   say_direction(exec, context, input, file.graph);
   outputs = {reports_edges, reports_edges && file.times.size() > 0};
 }

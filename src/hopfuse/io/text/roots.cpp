@@ -39,18 +39,47 @@ struct alignas(128) Chunk {
   Roots roots;
 };
 
-/// Blanks may have cut a date from its time of day.
-WrittenTime time_among(const Fields& fields, std::size_t first, std::size_t end,
-                       const TableLayout& layout, std::string& scratch) {
-  if (end == first + 1) {
-    return parse_time(layout.decimal_comma ? with_decimal_point(fields[first], scratch)
-                                           : fields[first]);
+bool names_an_id(std::string_view column) {
+  return is_one_of(column_key(column), {"id", "node", "nodeid", "root", "roots", "name"});
+}
+
+/// Without a header, the id and then the time.
+struct Columns {
+  std::size_t id = 0;
+  std::size_t time = 1;
+  std::size_t count = 2;
+
+  explicit Columns(const std::vector<std::string>& header) {
+    const auto place = [&](const auto& is_wanted) -> std::size_t {
+      return std::find_if(header.begin(), header.end(), is_wanted) - header.begin();
+    };
+    if (header.size() < 2) return;
+    count = header.size();
+    time = place([](const std::string& name) {
+      const std::string key = column_key(name);
+      return names_a_time(key) || key == "t" || key.find("time") != std::string::npos;
+    });
+    id = place(names_an_id);
+    if (id == count) id = time == 0 ? 1 : 0;
+    const auto unnamed = static_cast<std::size_t>(std::count(header.begin(), header.end(), ""));
+    require(
+        time < count || unnamed + 1 == count,
+        "no column beside the ids is named time, so it is unclear whether the roots have times");
   }
-  require(layout.separator == blank_separator, "there are ", fields.size(),
-          " columns, but a root has only an id and a time");
-  const char* const begin = fields[first].data();
-  const std::string_view last = fields[end - 1];
-  return parse_time({begin, static_cast<std::size_t>(last.data() - begin) + last.size()});
+};
+
+WrittenTime time_among(const Fields& fields, const Columns& columns, const TableLayout& layout,
+                       std::string& scratch) {
+  const std::string_view time = fields[columns.time];
+  if (fields.size() <= columns.count) {
+    return parse_time(layout.decimal_comma ? with_decimal_point(time, scratch) : time);
+  }
+  // Blanks may have cut a date from its time of day.
+  require(layout.separator == blank_separator && columns.time + 1 == columns.count, "there are ",
+          fields.size(), " columns, but a root has only an id and a time");
+  const std::string_view last = fields.back();
+  return parse_time(
+      {time.data(), static_cast<std::size_t>(last.data() - time.data()) + last.size()});
 }
 
 template <class T>
@@ -76,16 +105,11 @@ Roots read_roots(const std::string& path, NodeId num_nodes,
     const NodeFinder find(num_nodes, node_names);
     TextFile file(path);
     const TableLayout layout = find_layout(file, 1, [&](const Fields& row) {
-      return !find.is_name(row[0]) &&
-             is_one_of(column_key(row[0]), {"id", "node", "nodeid", "root", "roots", "name"});
+      return std::any_of(row.begin(), row.end(), [&](std::string_view field) {
+        return !find.is_name(field) && names_an_id(field);
+      });
     });
-    const bool time_first = layout.header.size() > 1 && names_a_time(layout.header[0]);
-    if (layout.header.size() > 1 && !time_first) {
-      const std::string key = column_key(layout.header.back());
-      require(names_a_time(key) || key == "t" || key.find("time") != std::string::npos,
-              "the column ", in_quotes(layout.header.back()),
-              " is not a time; a roots file has only ids, and optionally a column named time");
-    }
+    const Columns columns(layout.header);
     Roots roots;
     std::vector<Chunk> chunks;
     const auto parse = [&](Chunk& chunk, std::string_view line) {
@@ -96,11 +120,10 @@ Roots read_roots(const std::string& path, NodeId num_nodes,
         require_fields(line, layout.separator == no_separator ? ',' : layout.separator, fields);
       }
       if (fields.empty()) return;
-      chunk.roots.nodes.push_back(find(unescape(time_first ? fields.back() : fields.front())));
-      if (fields.size() == 1) return;
-      const std::size_t first = time_first ? 0 : 1;
-      chunk.roots.times.push_back(
-          time_among(fields, first, first + fields.size() - 1, layout, chunk.scratch));
+      chunk.roots.nodes.push_back(
+          find(columns.id < fields.size() ? unescape(fields[columns.id]) : ""));
+      if (columns.time >= fields.size()) return;
+      chunk.roots.times.push_back(time_among(fields, columns, layout, chunk.scratch));
     };
     file.parse_lines(chunks, parse, [&] {
       for (Chunk& chunk : chunks) {
