@@ -67,6 +67,7 @@ find_kokkos() {
   fi
   if [[ ! -d $prefix/lib/cmake/KokkosKernels ]]; then
     echo "No installed Kokkos has $wanted and Kokkos Kernels: building both from the Trilinos source package" >&2
+    install_packages libopenblas-openmp-dev >&2 || return
     scripts/build_kokkos.sh "$PWD/build/kokkos" "$prefix" "$arch" >&2 || return
   fi
   printf '%s\n' "$prefix"/lib/cmake/Kokkos{,Kernels}

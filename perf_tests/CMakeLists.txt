@@ -5,7 +5,7 @@ find_package(benchmark REQUIRED)
 find_package(ZLIB REQUIRED)
 
 add_executable(hopfuse-bench
-  files.cpp hubs.cpp main.cpp matrices.cpp measure.cpp paper.cpp samplers.cpp spmm.cpp workload.cpp)
+  files.cpp hubs.cpp main.cpp matrices.cpp measure.cpp paper.cpp samplers.cpp spmm.cpp training.cpp workload.cpp)
 if(Kokkos_ENABLE_CUDA)
   target_sources(hopfuse-bench PRIVATE cusparse_cuda.cpp floor_cuda.cpp)
   find_package(CUDAToolkit REQUIRED)

@@ -5,6 +5,7 @@
 #include "register.hpp"
 #include "samplers.hpp"
 #include "spmm.hpp"
+#include "training.hpp"
 #include "workload.hpp"
 
 namespace {
@@ -137,6 +138,7 @@ int main(int argc, char** argv) {
   bench::register_sampler_benchmarks();
   bench::register_hub_benchmarks();
   bench::register_spmm_benchmarks();
+  bench::register_training_benchmarks();
   bench::register_file_benchmarks();
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();

@@ -25,7 +25,7 @@ Workload& Workload::get(const std::string& shape, int width) {
     const auto data = hopfuse::generate(Exec(), wanted);
     const auto* const x = std::get_if<Features<float>>(&data.x);
     current = {wanted, data.graph, support::download<Exec>(data.graph),
-               x != nullptr ? *x : Features<float>(), data.times};
+               x != nullptr ? *x : Features<float>(), data};
   }
   return *current;
 }
@@ -51,8 +51,9 @@ hopfuse::EdgeData<Space> Workload::edge_data(hopfuse::IndexKind kind) {
     weights = log_normal_weights(graph.num_edges());
     host_graph.weights = support::download<Exec>(weights);
   }
-  if (kind.by_time && host_graph.times.empty()) host_graph.times = support::download<Exec>(times);
-  return {weights, times};
+  if (kind.by_time && host_graph.times.empty())
+    host_graph.times = support::download<Exec>(data.times);
+  return {weights, data.times};
 }
 
 hopfuse::Graph<Space> Workload::indexed(hopfuse::IndexKind kind) {

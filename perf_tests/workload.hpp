@@ -23,7 +23,7 @@ struct Workload {
   hopfuse::Graph<Space> graph;
   reference::Graph host_graph;
   Features<float> x;
-  Kokkos::View<hopfuse::Time*, Space> times;
+  hopfuse::Dataset<Space> data;
   /// Made when they are first needed, as the index is.
   Weights weights = {};
   std::optional<std::pair<hopfuse::IndexKind, hopfuse::Graph<Space>>> last_index = std::nullopt;

@@ -73,12 +73,13 @@ install_package() {
 }
 
 kokkos=(-DKokkos_ENABLE_SERIAL=ON -DKokkos_ENABLE_OPENMP=ON)
-kernels=("-DKokkos_ROOT=$prefix" -DKokkosKernels_ADD_DEFAULT_ETI=OFF)
+kernels=("-DKokkos_ROOT=$prefix" -DKokkosKernels_ADD_DEFAULT_ETI=OFF
+  -DKokkosKernels_ENABLE_TPL_BLAS=ON -DBLAS_LIBRARIES=openblas)
 if [[ -n $cuda_arch ]]; then
   patch_for_cuda "$tree/kokkos"
   kokkos+=(-DKokkos_ENABLE_CUDA=ON -DKokkos_ENABLE_CUDA_LAMBDA=ON -DKokkos_ARCH_AMPERE80=ON
     "-DCMAKE_CXX_COMPILER=$tree/kokkos/bin/nvcc_wrapper")
-  kernels+=("-DCMAKE_CXX_COMPILER=$prefix/bin/nvcc_wrapper" -DKokkosKernels_ENABLE_TPL_CUBLAS=OFF
+  kernels+=("-DCMAKE_CXX_COMPILER=$prefix/bin/nvcc_wrapper" -DKokkosKernels_ENABLE_TPL_CUBLAS=ON
     -DKokkosKernels_ENABLE_TPL_CUSPARSE=OFF)
 fi
 install_package kokkos "${kokkos[@]}"

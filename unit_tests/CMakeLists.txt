@@ -10,10 +10,12 @@ add_executable(hopfuse-tests
   graph_test.cpp
   interface_test.cpp
   large_test.cpp
+  nn_test.cpp
   order_test.cpp
   propagate_test.cpp
   sampling_test.cpp
   temporal_test.cpp
+  training_test.cpp
   weighted_test.cpp)
 if(Kokkos_ENABLE_CUDA)
   target_sources(hopfuse-tests PRIVATE cuda_test.cpp)
@@ -31,7 +33,13 @@ function(hopfuse_add_test name tags threads)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "OMP_NUM_THREADS=${threads};OMP_PROC_BIND=false")
 endfunction()
 
-foreach(tag IN ITEMS graph sampling weighted temporal blocks forward backward propagate order interface)
+function(hopfuse_add_data_test tag)
+  hopfuse_add_test(${tag} "[${tag}]" 2)
+  set_property(TEST ${tag} APPEND PROPERTY ENVIRONMENT HOPFUSE_TEST_DATA=${HOPFUSE_TEST_DATA})
+  set_tests_properties(${tag} PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped: ")
+endfunction()
+
+foreach(tag IN ITEMS graph sampling weighted temporal blocks forward backward propagate order nn training interface)
   hopfuse_add_test(${tag} "[${tag}]" 2)
 endforeach()
 foreach(threads IN ITEMS 1 4)
@@ -48,11 +56,10 @@ if(HOPFUSE_ENABLE_IO)
   find_package(ZLIB REQUIRED)
   target_sources(hopfuse-tests PRIVATE support/files.cpp hdf5_test.cpp real_data_test.cpp text_test.cpp)
   target_link_libraries(hopfuse-tests PRIVATE hopfuse::io HDF5::HDF5 ZLIB::ZLIB)
-  foreach(tag IN ITEMS hdf5 text data)
+  foreach(tag IN ITEMS hdf5 text)
     hopfuse_add_test(${tag} "[${tag}]" 2)
   endforeach()
-  set_property(TEST data APPEND PROPERTY ENVIRONMENT HOPFUSE_TEST_DATA=${HOPFUSE_TEST_DATA})
-  set_tests_properties(data PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped: ")
+  hopfuse_add_data_test(data)
 
   if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
     add_executable(hopfuse-fuzz-text fuzz_text.cpp)
@@ -65,7 +72,8 @@ if(HOPFUSE_ENABLE_IO)
 endif()
 
 if(HOPFUSE_BUILD_CLI)
-  target_sources(hopfuse-tests PRIVATE cli_test.cpp)
+  target_sources(hopfuse-tests PRIVATE cli_test.cpp train_cli_test.cpp)
   add_dependencies(hopfuse-tests hopfuse-cli)
   hopfuse_add_test(cli "[cli]" 2)
+  hopfuse_add_data_test(accuracy)
 endif()

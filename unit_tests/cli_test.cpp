@@ -1,41 +1,11 @@
-#include <sys/wait.h>
-
-#include <cstdlib>
-
 #include "hopfuse/io/text/words.hpp"
 #include "support/backends.hpp"
 #include "support/files.hpp"
 #include "support/problem.hpp"
+#include "support/program.hpp"
 
 using hopfuse::detail::concat;
 using namespace support;
-
-namespace {
-
-struct Run {
-  int status;
-  std::string out;
-  std::string errors;
-};
-
-/// Runs the program, which lies beside the tests, in the scratch folder.
-Run run(const Scratch& scratch, const std::string& arguments, const std::string& prelude = "true") {
-  const Scratch logs;
-  const auto program = std::filesystem::canonical("/proc/self/exe").replace_filename("hopfuse");
-  const int status =
-      std::system(concat("cd '", scratch.path(""), "' && ", prelude, " && ", program, ' ',
-                         arguments, " >'", logs.path("out"), "' 2>'", logs.path("errors"), "'")
-                      .c_str());
-  return {WEXITSTATUS(status), bytes_of(logs.path("out")), bytes_of(logs.path("errors"))};
-}
-
-void check_refused(const Run& refused, const std::string& cause) {
-  CHECK(refused.status == 2);
-  CHECK_CONTAINS(refused.errors, cause);
-  CHECK(std::count(refused.errors.begin(), refused.errors.end(), '\n') == 1);
-}
-
-}  // namespace
 
 BACKEND_TEST("generate and aggregate give the oracle's samples and values", "[cli]") {
   USING_EXEC;

@@ -11,7 +11,8 @@ void aggregate_into(hopfuse::OutputFile& output, const Exec& exec, const Selecte
                     const hopfuse::Features<Scalar, Space>& x, const Aggregate& aggregate) {
   using Real = hopfuse::RealOf<Scalar>;
   const hopfuse::Selection& selection = selected.selection;
-  const auto reduce = chosen<hopfuse::Reduce>(reduce_names, aggregate.reduce);
+  const auto reduce =
+      hopfuse::detail::chosen<hopfuse::Reduce>(hopfuse::detail::reduce_names, aggregate.reduce);
   const hopfuse::AggregateOptions options{selection.fanouts, selection.seed,     reduce,
                                           selection.replace, selection.weighted, selection.time};
   const std::int64_t count = selected.num_roots();

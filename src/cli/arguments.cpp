@@ -11,7 +11,7 @@
 namespace cli {
 namespace {
 
-using hopfuse::detail::fail;
+using namespace hopfuse::detail;
 
 /// Strict, where CLI11 would read 010 as octal and wrap -1 round.
 template <class Integer>
@@ -33,14 +33,14 @@ CLI::Option* add_parsed(CLI::App& app, const std::string& flag, const std::strin
 CLI::Option* add_choice(CLI::App& app, const std::string& flag,
                         const std::vector<std::string>& choices, const Setter& set,
                         const std::string& help) {
-  const std::string listed = CLI::detail::join(choices, "|");
+  const std::string all = listed(choices, "|");
   const auto check_and_set = [=](const std::string& text) {
     const std::string choice = hopfuse::detail::lower_case(text);
     if (std::count(choices.begin(), choices.end(), choice) == 0)
-      fail(flag, ": '", text, "' is not one of ", listed);
+      fail(flag, ": '", text, "' is not one of ", all);
     set(choice);
   };
-  return add_parsed(app, flag, listed, check_and_set, help);
+  return add_parsed(app, flag, all, check_and_set, help);
 }
 
 Setter assign_to(std::string& target) {
@@ -104,21 +104,7 @@ void add_precision(CLI::App& app, hopfuse::ReadOptions& options,
       "How features are stored (default: double if the file's type needs it, else float)");
 }
 
-void add_selection(CLI::App& app, SelectionFlags& flags) {
-  const auto set_fanouts = [&flags](const std::string& text) {
-    for (const std::string& word : split_list(text)) {
-      flags.fanouts.push_back(
-          parse_integer<int>("--fanout", word, "a whole number from -1 to 4096"));
-    }
-  };
-  add_parsed(app, "--fanout", "K1,K2", set_fanouts,
-             "Neighbours for each of 1 to 4 hops, from the root outwards: 0 to 4096, or -1 for all")
-      ->required();
-  app.add_option("--roots", flags.roots,
-                 "Every node (the default), a list of ids or names, or a file with one a line, and "
-                 "optionally its time")
-      ->type_name("all|3,7,9|FILE");
-  add_seed(app, flags.seed);
+void add_rule(CLI::App& app, SelectionFlags& flags) {
   app.add_flag("--replace", flags.replace, "Sample with replacement");
   app.add_flag("--weighted", flags.weighted, "Draw edges in proportion to their weights");
   for (CLI::Option* option : {
@@ -136,6 +122,24 @@ void add_selection(CLI::App& app, SelectionFlags& flags) {
        }) {
     option->group("Selecting by time");
   }
+}
+
+void add_selection(CLI::App& app, SelectionFlags& flags) {
+  const auto set_fanouts = [&flags](const std::string& text) {
+    for (const std::string& word : split_list(text)) {
+      flags.fanouts.push_back(
+          parse_integer<int>("--fanout", word, "a whole number from -1 to 4096"));
+    }
+  };
+  add_parsed(app, "--fanout", "K1,K2", set_fanouts,
+             "Neighbours for each of 1 to 4 hops, from the root outwards: 0 to 4096, or -1 for all")
+      ->required();
+  app.add_option("--roots", flags.roots,
+                 "Every node (the default), a list of ids or names, or a file with one a line, and "
+                 "optionally its time")
+      ->type_name("all|3,7,9|FILE");
+  add_seed(app, flags.seed);
+  add_rule(app, flags);
 }
 
 void add_aggregate_options(CLI::App& app, Aggregate& aggregate) {
@@ -157,6 +161,55 @@ void add_propagate_options(CLI::App& app, Propagate& propagate) {
   add_choice(app, "--algorithm", algorithm_names, assign_to(propagate.algorithm),
              "How rows are spread over the processors (default: auto)");
   add_precision(app, propagate.input.options, {"float", "double", "bfloat16"});
+}
+
+void add_train_options(CLI::App& app, Train& train) {
+  const auto setting = [&train](const std::string& name) -> Setter {
+    return [&train, name](const std::string& text) { train.settings[name] = text; };
+  };
+  add_choice(app, "MODEL", model_names, setting("model"), "The model; each has its own defaults")
+      ->required();
+  add_input(app, train.input);
+  app.add_flag("--json", train.json, "Print the scores as JSON");
+  app.add_option(
+         "--resume",
+         [&train](const CLI::results_t& words) {
+           return (train.resume = words.empty() ? "" : words[0]).has_value();
+         },
+         "Go on from a checkpoint: by default that of -o")
+      ->expected(0, 1)
+      ->type_name("[MODEL.h5]");
+  add_parsed(
+      app, "--report-every", "N",
+      [&train](const std::string& text) {
+        train.report_every = parse_integer<int>("--report-every", text, "a whole number from 1");
+        require(*train.report_every >= 1, "--report-every: '", text,
+                "' is not a whole number from 1");
+      },
+      "Epochs, or for kg steps, between validation scores and checkpoints (default: a tenth)");
+  for (const auto& [name, type, help] : std::vector<std::array<std::string, 3>>{
+           {"seed", "N", "The same seed gives the same weights, batches and samples (default: 0)"},
+           {"epochs", "N", "How long to train; not for kg"},
+           {"steps", "N", "How long to train kg"},
+           {"hidden", "N", "The width of the hidden layer, and of kg's embeddings"},
+           {"dropout", "P", "The share of entries that are dropped"},
+           {"learning-rate", "R", "Adam's step size"},
+           {"weight-decay", "D", "An L2 penalty under adam, and a direct decay under adamw"},
+           {"batch-size", "N", "Nodes or triples in a step; not for gcn"},
+           {"fanout", "K1,K2", "Neighbours for each hop, from the root outwards; not for gcn"},
+           {"negatives", "N", "The wrong answers that each of kg's queries meets"}}) {
+    add_parsed(app, "--" + name, type, setting(name), help)->group("The recipe");
+  }
+  for (const auto& [name, names, help] : std::vector<std::tuple<std::string, Names, std::string>>{
+           {"optimizer", optimizer_names, "How weights decay"},
+           {"loss", loss_names, "kg's loss; logistic also sets the rest of FuseSampleAgg's recipe"},
+           {"scale-features", scaling_names,
+            "Whether gcn scales rows to sum 1 (default: if none is negative)"},
+           {"algorithm", algorithm_names, "For gcn, as in propagate"},
+           {"order", order_names, "For gcn, as in propagate"}}) {
+    add_choice(app, "--" + name, names, setting(name), help)->group("The recipe");
+  }
+  add_rule(app, train.selection);
 }
 
 }  // namespace
@@ -248,6 +301,21 @@ std::optional<Arguments> parse_arguments(int argc, const char* const* argv) {
   add_propagate_options(propagate_app, propagate);
   add_input(propagate_app, propagate.input);
 
+  Train train;
+  CLI::App& train_app = add_command("train", "Train a model, and print its scores",
+                                    "gcn cora.h5 --json -o model.h5", train, true);
+  train_app.get_option("--output")->required(false)->type_name("MODEL.h5");
+  add_train_options(train_app, train);
+
+  Predict predict;
+  CLI::App& predict_app =
+      add_command("predict", "Apply a checkpoint; writes /out: class scores, or entity embeddings",
+                  "model.h5 cora.h5 -o out.h5", predict, true);
+  predict_app.add_option("MODEL.h5", predict.model, "A checkpoint from hopfuse train")
+      ->required()
+      ->type_name("");
+  add_input(predict_app, predict.input);
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
@@ -258,7 +326,8 @@ std::optional<Arguments> parse_arguments(int argc, const char* const* argv) {
   }
   if (app.get_subcommands().empty())
     fail(
-        "a command is needed: info, generate, convert, aggregate, sample or propagate (see "
+        "a command is needed: info, generate, convert, aggregate, sample, propagate, train or "
+        "predict (see "
         "--help)");
   return arguments;
 }

@@ -1,12 +1,13 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
+#include "hopfuse/core/names.hpp"
 #include "hopfuse/io/read_options.hpp"
 
 namespace cli {
@@ -67,22 +68,25 @@ struct Propagate {
   std::string algorithm = "auto";
 };
 
-/// A flag's choices, in the order of the library's enumerators.
-using Choices = std::vector<std::string>;
-inline const Choices reduce_names{"mean", "sum", "max"};
-inline const Choices time_order_names{"before", "at-or-before", "after", "at-or-after"};
-inline const Choices norm_names{"none", "mean", "gcn"};
-inline const Choices order_names{"none",   "degree-desc", "degree-asc", "reverse",
-                                 "random", "rcm",         "community"};
-inline const Choices algorithm_names{"auto", "row", "binned", "split", "strassen"};
+struct Train {
+  Input input;
+  /// The model, and the flags that a recipe reads for itself, by name.
+  std::map<std::string, std::string> settings;
+  /// Without its fanouts, roots and seed.
+  SelectionFlags selection;
+  /// Empty to resume from the output.
+  std::optional<std::string> resume;
+  std::optional<std::int64_t> report_every;
+  bool json = false;
+};
 
-template <class Enum>
-Enum chosen(const Choices& choices, const std::string& name) {
-  return static_cast<Enum>(std::find(choices.begin(), choices.end(), name) - choices.begin());
-}
+struct Predict {
+  std::string model;
+  Input input;
+};
 
 struct Arguments {
-  std::variant<Info, Generate, Convert, Aggregate, Sample, Propagate> command;
+  std::variant<Info, Generate, Convert, Aggregate, Sample, Propagate, Train, Predict> command;
   std::string output;
   /// Empty for the fastest that the build has.
   std::string backend;

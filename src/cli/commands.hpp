@@ -61,5 +61,9 @@ template <class Exec>
 void run(const Exec& exec, const Context& context, const Sample& sample);
 template <class Exec>
 void run(const Exec& exec, const Context& context, const Propagate& propagate);
+template <class Exec>
+void run(const Exec& exec, const Context& context, const Train& train);
+template <class Exec>
+void run(const Exec& exec, const Context& context, const Predict& predict);
 
 }  // namespace cli

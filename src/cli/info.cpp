@@ -1,9 +1,7 @@
 #include <algorithm>
-#include <iomanip>
-#include <iostream>
 
 #include "cli/commands.hpp"
-#include "hopfuse/graph/symmetry.hpp"
+#include "cli/report.hpp"
 #include "hopfuse/io/decimal.hpp"
 
 namespace cli {
@@ -11,25 +9,9 @@ namespace {
 
 using hopfuse::detail::concat;
 
-struct Fact {
-  std::string key;
-  std::string json;
-  std::string text;
-};
-
-template <class Number>
-Fact number(const char* key, const Number& value) {
-  return {key, concat(value), concat(value)};
-}
-
-Fact flag(const char* key, bool value) {
-  return {key, value ? "true" : "false", value ? "yes" : "no"};
-}
-
 Fact degree_quantiles(const hopfuse::detail::Csr& csr) {
   std::vector<hopfuse::NodeId> degrees(std::max(csr.rows, 1));
-  for (hopfuse::NodeId v = 0; v < csr.rows; ++v)
-    degrees[v] = static_cast<hopfuse::NodeId>(csr.offset(v + 1) - csr.offset(v));
+  for (hopfuse::NodeId v = 0; v < csr.rows; ++v) degrees[v] = csr.degree(v);
   Fact fact{"degree_quantiles", "{", ""};
   auto from = degrees.begin();
   for (const int percent : {0, 25, 50, 75, 90, 99, 100}) {
@@ -51,8 +33,7 @@ void run_on_host(const Context& context, const Info& info) {
   parts.features = parts.weights = parts.edge_ids = false;
   const auto file = load(host, context, info.input, parts);
   const auto& graph = file.graph;
-  std::vector<Fact> facts{{"layout", concat('"', file.layout, '"'), file.layout},
-                          number("nodes", graph.num_nodes())};
+  std::vector<Fact> facts{word("layout", file.layout), number("nodes", graph.num_nodes())};
   if (graph.num_sources() != graph.num_nodes())
     facts.push_back(number("sources", graph.num_sources()));
   facts.insert(
@@ -72,17 +53,7 @@ void run_on_host(const Context& context, const Info& info) {
         number("time_max", hopfuse::detail::format_ticks(*range.second, file.time_scale)));
   }
   context.terminal.clear();
-  for (Fact& fact : facts) {
-    if (info.json) {
-      std::cout << (&fact == facts.data() ? "{\n" : ",\n") << "  \"" << fact.key
-                << "\": " << fact.json;
-    } else {
-      std::replace(fact.key.begin(), fact.key.end(), '_', ' ');
-      std::cout << std::left << std::setw(18) << fact.key << fact.text << '\n';
-    }
-  }
-  std::cout << (info.json ? "\n}\n" : "") << std::flush;
-  hopfuse::detail::require(std::cout.good(), "cannot write to standard output");
+  print_facts(facts, info.json);
 }
 
 }  // namespace cli

@@ -17,7 +17,19 @@ add_library(hopfuse
   graph/order.cpp
   graph/rcm.cpp
   graph/shapes.cpp
+  graph/subgraph.cpp
   graph/symmetry.cpp
+  nn/gcn.cpp
+  nn/gemm.cpp
+  nn/kg.cpp
+  nn/layers.cpp
+  nn/nested_mean.cpp
+  nn/node_model.cpp
+  nn/parameters.cpp
+  nn/ranking.cpp
+  nn/recipe.cpp
+  nn/sage.cpp
+  nn/trainer.cpp
   propagate/multiply.cpp
   propagate/propagation.cpp
   propagate/schedule.cpp
@@ -38,6 +50,9 @@ hopfuse_enable_warnings(hopfuse)
 # Weighted draws must round alike on every processor.
 set_source_files_properties(sample/hop.cpp PROPERTIES COMPILE_OPTIONS
   "$<$<CXX_COMPILER_ID:GNU,Clang,IntelLLVM>:-ffp-contract=off>")
+# So that square roots and selections are vectorised.
+set_source_files_properties(nn/layers.cpp nn/parameters.cpp PROPERTIES COMPILE_OPTIONS
+  "$<$<CXX_COMPILER_ID:GNU,Clang>:-fno-trapping-math;-fno-math-errno>")
 # The row loops rely on the vectoriser in every build type, and read no floating-point flags.
 set_source_files_properties(aggregate/cpu_rows.cpp PROPERTIES COMPILE_OPTIONS
   "$<$<CXX_COMPILER_ID:GNU,Clang>:-fno-trapping-math;-ffp-contract=fast>;$<$<CONFIG:RelWithDebInfo>:-O3>")

@@ -99,4 +99,21 @@ class Graph {
   DegreeStatistics degrees_;
 };
 
+namespace detail {
+
+/// A graph over arrays that something else keeps alive.
+template <class Exec>
+Graph<typename Exec::memory_space> graph_over(const Exec& exec, const Csr& csr) {
+  using Space = typename Exec::memory_space;
+  const auto with = [&](const auto* offsets) {
+    using Offsets = Kokkos::View<std::remove_pointer_t<decltype(offsets)>*, Space>;
+    return Graph<Space>(exec, Offsets(offsets, csr.rows + std::size_t{1}),
+                        Kokkos::View<const NodeId*, Space>(csr.neighbors, csr.edges), csr.columns);
+  };
+  return csr.wide_offsets ? with(static_cast<const EdgeId*>(csr.offsets))
+                          : with(static_cast<const std::uint32_t*>(csr.offsets));
+}
+
+}  // namespace detail
+
 }  // namespace hopfuse

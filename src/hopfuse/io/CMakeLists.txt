@@ -14,6 +14,7 @@ hopfuse_enable_warnings(hopfuse-io-plain)
 
 add_library(hopfuse-io
   $<TARGET_OBJECTS:hopfuse-io-plain>
+  ../nn/checkpoint.cpp
   atomic_file.cpp
   hdf5/arrays.cpp
   hdf5/graph_reader.cpp

@@ -186,15 +186,20 @@ void OutputFile::write_graph(const Exec& exec, const Dataset<typename Exec::memo
 
   const std::array<std::int64_t, 2> shape{csr.rows, csr.columns};
   const char* const encoding = "csr_matrix";
-  state_->attribute("/", "hopfuse_format", H5T_NATIVE_INT64, {}, &hdf5::format_version);
+  write_attribute("/", "hopfuse_format", hdf5::format_version);
   state_->attribute("/adjacency", "shape", H5T_NATIVE_INT64, {2}, shape.data());
   state_->attribute("/adjacency", "encoding-type", hdf5::text_type(), {},
                     static_cast<const void*>(&encoding));
   if (data.times.size() > 0) describe_times("/adjacency/time", data.time_scale, data.dated);
 }
 
+void OutputFile::write_attribute(const std::string& object, const std::string& name,
+                                 std::int64_t value) {
+  state_->attribute(object.c_str(), name.c_str(), H5T_NATIVE_INT64, {}, &value);
+}
+
 void OutputFile::describe_times(const std::string& name, std::int64_t time_scale, bool dated) {
-  state_->attribute(name.c_str(), "time_scale", H5T_NATIVE_INT64, {}, &time_scale);
+  write_attribute(name, "time_scale", time_scale);
   const char* const unit = "s";
   if (dated) {
     state_->attribute(name.c_str(), "time_unit", hdf5::text_type(), {},

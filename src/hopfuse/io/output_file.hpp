@@ -41,6 +41,7 @@ class OutputFile {
   void write_graph(const Exec& exec, const Dataset<typename Exec::memory_space>& data);
 
   void write_strings(const std::string& name, const std::vector<std::string>& strings);
+  void write_attribute(const std::string& object, const std::string& name, std::int64_t value);
   /// Says beside a dataset of times what its ticks count. The arguments are Dataset's.
   void describe_times(const std::string& name, std::int64_t time_scale, bool dated);
   void commit();

@@ -1,26 +1,8 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "hopfuse/core/types.hpp"
+#include "hopfuse/graph/knowledge_graph.hpp"
 
 namespace hopfuse {
-
-struct Triple {
-  NodeId head;
-  std::int32_t relation;
-  NodeId tail;
-};
-
-/// Entities and relations are numbered in order of appearance, through train, valid and test.
-struct KnowledgeGraph {
-  std::vector<std::string> entities;
-  std::vector<std::string> relations;
-  std::vector<Triple> train;
-  std::vector<Triple> valid;
-  std::vector<Triple> test;
-};
 
 /// Reads train.txt, and valid.txt and test.txt if they are there, each plain or as NAME.txt.gz.
 /// Throws Error with the file and the line.

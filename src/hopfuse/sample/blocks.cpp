@@ -155,10 +155,8 @@ void fill_block(Sampler<Exec>& sampler, const Hop& hop, const BlockOn<Exec>& blo
       sampler, hop,
       {scratch.nodes, scratch.times, data_or_null(block.edges), data_or_null(block.edge_times)},
       scratch.spill, counted);
-  const TimeOrder order = sampler.rule.time.order;
-  const bool looks_back = order == TimeOrder::before || order == TimeOrder::at_or_before;
   number_vertices(sampler,
-                  {hop.rows, looks_back ? INT64_MAX : INT64_MIN, scratch.nodes, scratch.times,
+                  {hop.rows, unbinding_time(sampler.rule.time.order), scratch.nodes, scratch.times,
                    scratch.table, scratch.first_of_node, scratch.numbers, block.indices.data(),
                    block.nodes.data(), block.node_times.data(), block.counts.data()},
                   size.edges, scratch.scan);

@@ -47,6 +47,11 @@ struct RootTimes {
 /// When an edge must be, relative to its node's time.
 enum class TimeOrder { before, at_or_before, after, at_or_after };
 
+/// The time that holds back the fewest edges under an order.
+inline Time unbinding_time(TimeOrder order) {
+  return order == TimeOrder::before || order == TimeOrder::at_or_before ? INT64_MAX : INT64_MIN;
+}
+
 /// Whose time a picked node takes into the next hop.
 enum class TimeFrom { edge, root };
 

@@ -1,0 +1,4 @@
+#pragma once
+
+#include "hopfuse/nn/layers.hpp"
+#include "hopfuse/nn/trainer.hpp"
