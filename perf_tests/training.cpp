@@ -135,7 +135,7 @@ void register_training_benchmarks() {
       });
     }
     for (const std::string& name : order_names) {
-      if (name == "none") continue;
+      if (name == "community") continue;
       add(concat("gcn_epoch/", shape, '/', name), [=](auto& state) {
         time_gcn(state, shape, {{"order", name}});
       });

@@ -95,37 +95,44 @@ BACKEND_TEST("a step of kg changes only the rows that it used, and leaves no gra
   CHECK(download_matrix<Exec>(entities.gradient).values == Matrix(5000, 6).values);
 }
 
+namespace {
+
+template <class Exec, class Change>
+std::string refused(const Change& change, const nn::Settings& settings = {{"model", "sage"}}) {
+  auto data = small_dataset<Exec>();
+  change(data);
+  return message_of<hopfuse::Error>([&] {
+    nn::Trainer<Exec> trainer(Exec(), data, small_recipe(settings));
+    trainer.run(30);
+    trainer.take_loss();
+  });
+}
+
+}  // namespace
+
 BACKEND_TEST("bad data for a model is refused by name", "[training]") {
   USING_EXEC;
-  const auto refused = [](const auto& change, nn::Settings settings = {{"model", "sage"}}) {
-    auto data = small_dataset<Exec>();
-    change(data);
-    return message_of<hopfuse::Error>([&] {
-      nn::Trainer<Exec> trainer(Exec(), data, small_recipe(settings));
-      trainer.run(30);
-      trainer.take_loss();
-    });
-  };
   const auto label = [](std::int64_t value) {
     return [value](auto& data) { upload_to<Exec>(data.labels.data() + 4, std::vector{value}); };
   };
-  CHECK_CONTAINS(refused(label(-2)), "the label of node 4 is -2");
-  CHECK_CONTAINS(refused(label(1'000'000)), "the label of node 4 is 1000000");
-  CHECK_CONTAINS(refused([](auto& data) {
+  CHECK_CONTAINS(refused<Exec>(label(-2)), "the label of node 4 is -2");
+  CHECK_CONTAINS(refused<Exec>(label(1'000'000)), "the label of node 4 is 1000000");
+  CHECK_CONTAINS(refused<Exec>([](auto& data) {
                    data.train_mask = data.test_mask =
                        upload<Exec>(std::vector<std::uint8_t>(60, 1));
                  }),
                  "node 0 is in both train_mask and test_mask");
-  CHECK_CONTAINS(
-      refused([](auto& data) { data.train_mask = upload<Exec>(std::vector<std::uint8_t>(60)); }),
-      "no node to train on has a label");
-  CHECK_CONTAINS(refused(label(0), {{"model", "gcn"}, {"inputs", "9"}}),
+  CHECK_CONTAINS(refused<Exec>([](auto& data) {
+                   data.train_mask = upload<Exec>(std::vector<std::uint8_t>(60));
+                 }),
+                 "no node to train on has a label");
+  CHECK_CONTAINS(refused<Exec>(label(0), {{"model", "gcn"}, {"inputs", "9"}}),
                  "the model takes 9 features for each node, but the data has 5");
   CHECK_CONTAINS(
-      refused([](auto& data) { data.times = {}; }, {{"model", "gcn"}, {"window", "1,2"}}),
+      refused<Exec>([](auto& data) { data.times = {}; }, {{"model", "gcn"}, {"window", "1,2"}}),
       "the graph has no times");
   for (const char* model : {"nested-mean", "sage", "gcn"}) {
-    CHECK_CONTAINS(refused(
+    CHECK_CONTAINS(refused<Exec>(
                        [](auto& data) {
                          data.x = upload_matrix<float, Exec>(Matrix(60, 5, NAN), Layout::padded);
                        },

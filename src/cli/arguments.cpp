@@ -206,7 +206,7 @@ void add_train_options(CLI::App& app, Train& train) {
            {"scale-features", scaling_names,
             "Whether gcn scales rows to sum 1 (default: if none is negative)"},
            {"algorithm", algorithm_names, "For gcn, as in propagate"},
-           {"order", order_names, "For gcn, as in propagate"}}) {
+           {"order", order_names, "For gcn, as in propagate (default: community)"}}) {
     add_choice(app, "--" + name, names, setting(name), help)->group("The recipe");
   }
   add_rule(app, train.selection);

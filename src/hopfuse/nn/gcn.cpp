@@ -93,6 +93,12 @@ class Convolution {
   Matrix<Exec> between_;
 };
 
+/// One forward pass would not repay an order.
+PropagationOptions plan_for(const Recipe& recipe, bool trains) {
+  return {Norm::gcn, Reduce::sum, recipe.algorithm, trains ? recipe.order : NodeOrder::none,
+          false,     trains};
+}
+
 ParameterShape glorot(const char* name, std::int64_t inputs, std::int64_t outputs, bool decays) {
   return {name,  inputs, outputs, std::sqrt(6 / static_cast<double>(inputs + outputs)),
           false, decays};
@@ -107,9 +113,7 @@ class Gcn : public NodeModel<Exec> {
                          glorot("layer2", r.hidden, r.outputs, false)},
                         task),
         nodes_(task.graph.num_nodes()),
-        plan_(exec, task.graph,
-              {Norm::gcn, Reduce::sum, r.algorithm, r.order, false, task.labels.size() > 0},
-              task.weights),
+        plan_(exec, task.graph, plan_for(r, task.labels.size() > 0), task.weights),
         first_(exec, plan_, this->parameters[0], nodes_),
         second_(exec, plan_, this->parameters[1], nodes_) {
     if (r.scaling == Scaling::never) return;

@@ -164,6 +164,8 @@ Recipe::Recipe(ModelKind kind, Loss kg_loss) : model(kind), loss(kg_loss) {
     dropout = 0.5;
     adam = {Optimizer::adam, 0.01, 5e-4};
     fanouts = {25, 10};
+    // It costs a few products, and training does hundreds.
+    order = NodeOrder::community;
   } else if (kind == ModelKind::kg && loss == Loss::logistic) {
     adam = {Optimizer::adamw, 3e-4, 1e-4};
     steps = 6000;
