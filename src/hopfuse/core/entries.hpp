@@ -5,19 +5,24 @@
 
 namespace hopfuse::detail {
 
-/// A CPU thread takes a row, and a GPU thread an entry.
+/// A CPU thread takes a row, and a GPU thread a few entries that are `threads` apart.
 template <bool on_host, class Body>
 struct EachEntry {
+  static constexpr int per_thread = 4;
   Body body;
+  std::int64_t rows;
   std::int64_t columns;
+  std::int64_t threads;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t item) const {
     if constexpr (on_host) {
       const Body own = body;
       for (std::int64_t c = 0; c < columns; ++c) own(item, c);
     } else {
-      const std::int64_t row = item / columns;
-      body(row, item - row * columns);
+      for (std::int64_t entry = item; entry < rows * columns; entry += threads) {
+        const std::int64_t row = entry / columns;
+        body(row, entry - row * columns);
+      }
     }
   }
 };
@@ -26,8 +31,15 @@ struct EachEntry {
 template <class Exec, class Body>
 void for_each_entry(const char* label, const Exec& exec, std::int64_t rows, std::int64_t columns,
                     const Body& body) {
-  parallel_for(label, exec, is_host<Exec> ? rows : rows * columns,
-               EachEntry<is_host<Exec>, Body>{body, columns});
+  using Kernel = EachEntry<is_host<Exec>, Body>;
+  // Starting a thread for each entry of a large matrix takes longer than the work.
+  constexpr std::int64_t fills_a_gpu = 1 << 18;
+  const std::int64_t entries = rows * columns;
+  const std::int64_t threads =
+      is_host<Exec> ? rows
+                    : min(entries, round_up<std::int64_t>(
+                                       max(entries / Kernel::per_thread, fills_a_gpu), 32));
+  parallel_for(label, exec, threads, Kernel{body, rows, columns, threads});
 }
 
 /// Row i of `to` becomes row rows[i] of `from`, or without `rows` row i.
