@@ -39,13 +39,13 @@ struct PeakMemory {
 
 /// The same nested mean the usual way: blocks, a copy of their features, and a mean for each block.
 void gather_through_blocks(const hopfuse::Graph<Space>& graph, const Features<float>& x,
-                           std::int64_t batch) {
+                           std::int64_t batch, const hopfuse::Fanouts& fanouts) {
   const Exec exec;
   std::mt19937_64 random(1);
   std::vector<hopfuse::NodeId> roots(batch);
   for (hopfuse::NodeId& root : roots)
     root = static_cast<hopfuse::NodeId>(random() % graph.num_nodes());
-  const auto blocks = sample_exact_blocks(exec, graph, support::upload<Exec>(roots), {{15, 10}, 0});
+  const auto blocks = sample_exact_blocks(exec, graph, support::upload<Exec>(roots), {fanouts, 0});
   Features<float> rows =
       hopfuse::make_features<float>(exec, "gathered", blocks.back().nodes.size(), x.extent(1));
   CopyRows<float>{matrix_ref<float>(rows), matrix_ref<const float>(x), blocks.back().nodes.data()}
@@ -60,9 +60,9 @@ void gather_through_blocks(const hopfuse::Graph<Space>& graph, const Features<fl
 }
 
 double baseline_bytes(const hopfuse::Graph<Space>& graph, const Features<float>& x,
-                      std::int64_t batch) {
+                      std::int64_t batch, const hopfuse::Fanouts& fanouts) {
   hopfuse::release_workspace(Exec());
-  return PeakMemory::of([&] { gather_through_blocks(graph, x, batch); });
+  return PeakMemory::of([&] { gather_through_blocks(graph, x, batch, fanouts); });
 }
 
 /// Each timed step has a new batch and new samples.
@@ -85,9 +85,8 @@ void time_node_steps(benchmark::State& state, const char* model, const std::stri
   const hopfuse::Dataset<Space>& data = dataset(shape);
   Trainer trainer(Exec(), data, nn::recipe_of({{"model", model}, {"batch-size", concat(batch)}}));
   state.SetIterationTime(time_steps(state, trainer));
-  if (trainer.recipe().model != nn::ModelKind::nested_mean) return;
-  state.counters["blocks_bytes"] =
-      baseline_bytes(data.graph, std::get<Features<float>>(data.x), batch);
+  state.counters["blocks_bytes"] = baseline_bytes(data.graph, std::get<Features<float>>(data.x),
+                                                  batch, trainer.recipe().fanouts);
 }
 
 /// A million of the graph's edges are the triples, with relations at random.
@@ -105,7 +104,8 @@ void time_kg_steps(benchmark::State& state) {
   }
   Trainer trainer(Exec(), facts, nn::Recipe(nn::ModelKind::kg));
   state.SetIterationTime(time_steps(state, trainer));
-  state.counters["blocks_bytes"] = baseline_bytes(work.graph, trainer.parameters()[2].value, 3072);
+  state.counters["blocks_bytes"] =
+      baseline_bytes(work.graph, trainer.parameters()[2].value, 3072, trainer.recipe().fanouts);
 }
 
 void time_gcn(benchmark::State& state, const std::string& shape, nn::Settings settings) {

@@ -86,9 +86,9 @@ class Graph {
   const detail::Csr& csr() const { return csr_; }
   /// Null unless the graph came from index_edges.
   const detail::Indexes* indexes() const { return indexes_.get(); }
-  Graph with(std::shared_ptr<const detail::Indexes> indexes) const {
+  Graph with(const std::shared_ptr<const detail::Indexes>& indexes) const {
     Graph indexed = *this;
-    indexed.indexes_ = std::move(indexes);
+    indexed.indexes_ = indexes;
     return indexed;
   }
 

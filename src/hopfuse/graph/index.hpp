@@ -44,7 +44,7 @@ struct Indexes {
 };
 
 template <class Exec>
-std::shared_ptr<const Indexes> build_indexes(const Exec& exec, const EdgeOrder& plain,
+std::shared_ptr<const Indexes> build_indexes(const Exec& exec, const EdgeOrder& graph,
                                              const EdgeData<typename Exec::memory_space>& data,
                                              std::optional<IndexKind> only);
 

@@ -1,6 +1,6 @@
 #pragma once
 // A race of up to 32 runners, with one in each lane's registers. The nodes that cover the row enter
-// together at the start, and wait for their level. It gives the picks of Races with a third of the
+// together at the start, and wait for their level. It gives the picks of Races with half the
 // instructions and no barrier.
 
 #include "hopfuse/core/cuda/block_team.hpp"
