@@ -124,7 +124,7 @@ BACKEND_TEST("Adam and AdamW follow their definitions", "[nn]") {
 TEST_CASE("an epoch has every example once, in a new order", "[nn]") {
   const nn::Batches batches(30, small_recipe({{"model", "sage"}}));
   std::array<std::vector<std::int32_t>, 2> epochs;
-  for (nn::Step step{}; step.index < 6; ++step.index) {
+  for (nn::Step step{}; step.index != 6; ++step.index) {
     for (int i = 0; i < batches.size; ++i) {
       const auto choice = batches(step, i);
       if (!choice.is_padding) epochs[step.index / 3].push_back(static_cast<int>(choice.example));
