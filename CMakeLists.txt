@@ -3,6 +3,7 @@ project(hopfuse VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Fused neighbour sampling and aggregation on Kokkos")
 
 option(HOPFUSE_ENABLE_IO "Build hopfuse::io, which reads and writes graph files" ON)
+option(HOPFUSE_ENABLE_MPI "Build hopfuse::dist, which runs on the ranks of an MPI communicator" OFF)
 option(HOPFUSE_BUILD_CLI "Build the hopfuse program" ${PROJECT_IS_TOP_LEVEL})
 option(HOPFUSE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(HOPFUSE_BUILD_BENCHMARKS "Build hopfuse-bench" ${PROJECT_IS_TOP_LEVEL})

@@ -47,6 +47,7 @@ if [[ $flavor == cuda ]] && ! command -v nvcc >/dev/null; then
 fi
 
 packages=(libhdf5-dev zlib1g-dev libfast-float-dev libcli11-dev nlohmann-json3-dev libbenchmark-dev catch2)
+command -v mpicxx >/dev/null || packages+=(libopenmpi-dev openmpi-bin)
 command -v c++ >/dev/null || packages+=(g++)
 command -v cmake >/dev/null || packages+=(cmake)
 command -v ninja >/dev/null || packages+=(ninja-build)
@@ -74,14 +75,17 @@ find_kokkos() {
 }
 
 kokkos_dirs=$(find_kokkos)
+mpi=OFF
+command -v mpicxx >/dev/null && mpi=ON
 read -ra cmake_args <<<"${HOPFUSE_CMAKE_ARGS:-}"
 cmake --preset "$flavor" "-DKokkos_DIR=${kokkos_dirs%$'\n'*}" "-DKokkosKernels_DIR=${kokkos_dirs#*$'\n'}" \
-  --log-level=WARNING "${cmake_args[@]}"
+  "-DHOPFUSE_ENABLE_MPI=$mpi" --log-level=WARNING "${cmake_args[@]}"
 bin=build/$flavor/bin
 
 case $action in
   build)
     cmake --build --preset "$flavor" --target hopfuse-cli hopfuse-bench
+    [[ $mpi == OFF ]] || cmake --build --preset "$flavor" --target hopfuse-ranks-bench
     ;;
   test)
     cmake --build --preset "$flavor"

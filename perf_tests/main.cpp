@@ -1,6 +1,7 @@
 #include <map>
 
 #include "files.hpp"
+#include "host_features.hpp"
 #include "measure.hpp"
 #include "register.hpp"
 #include "samplers.hpp"
@@ -136,6 +137,7 @@ int main(int argc, char** argv) {
               with(plain, &Case::temporal, true), {{"plain", plain}});
   }
   bench::register_sampler_benchmarks();
+  HOPFUSE_IF_CUDA(bench::register_host_feature_benchmarks();)
   bench::register_hub_benchmarks();
   bench::register_spmm_benchmarks();
   bench::register_training_benchmarks();

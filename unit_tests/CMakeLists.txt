@@ -1,9 +1,20 @@
 find_package(Catch2 REQUIRED)
 
+function(hopfuse_set_up_tests target)
+  target_link_libraries(${target} PRIVATE hopfuse::hopfuse hopfuse-reference Catch2::Catch2)
+  hopfuse_enable_warnings(${target})
+  # The library does the heavy work, and optimising the assertions would double the build's time.
+  if(NOT Kokkos_ENABLE_CUDA)
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
+  endif()
+endfunction()
+
+add_library(hopfuse-test-problems OBJECT support/problem.cpp support/propagation.cpp)
+hopfuse_set_up_tests(hopfuse-test-problems)
+
 add_executable(hopfuse-tests
+  $<TARGET_OBJECTS:hopfuse-test-problems>
   support/main.cpp
-  support/problem.cpp
-  support/propagation.cpp
   backward_test.cpp
   blocks_test.cpp
   forward_test.cpp
@@ -18,14 +29,9 @@ add_executable(hopfuse-tests
   training_test.cpp
   weighted_test.cpp)
 if(Kokkos_ENABLE_CUDA)
-  target_sources(hopfuse-tests PRIVATE cuda_test.cpp)
+  target_sources(hopfuse-tests PRIVATE cuda_cache_test.cpp cuda_test.cpp)
 endif()
-target_link_libraries(hopfuse-tests PRIVATE hopfuse::hopfuse hopfuse-reference Catch2::Catch2)
-hopfuse_enable_warnings(hopfuse-tests)
-# The library does the heavy work, and optimising the assertions would double the build's time.
-if(NOT Kokkos_ENABLE_CUDA)
-  target_compile_options(hopfuse-tests PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
-endif()
+hopfuse_set_up_tests(hopfuse-tests)
 
 # Tests are listed by tag, since a CUDA build cannot be run to discover them where it is compiled.
 function(hopfuse_add_test name tags threads)
@@ -76,4 +82,8 @@ if(HOPFUSE_BUILD_CLI)
   add_dependencies(hopfuse-tests hopfuse-cli)
   hopfuse_add_test(cli "[cli]" 2)
   hopfuse_add_data_test(accuracy)
+endif()
+
+if(HOPFUSE_ENABLE_MPI)
+  add_subdirectory(dist)
 endif()

@@ -15,9 +15,10 @@ BACKEND_TEST("every model's gradients match finite differences", "[nn]") {
   const Exec exec;
   for (const nn::Settings& settings : every_kind_of_model) {
     const nn::Recipe recipe = small_recipe(settings);
-    const auto model = recipe.model == nn::ModelKind::kg
-                           ? nn::make_model(exec, small_facts<Exec>(), recipe)
-                           : nn::make_model(exec, small_dataset<Exec>(), recipe, nn::Use::training);
+    const auto model =
+        recipe.model == nn::ModelKind::kg
+            ? nn::make_model(exec, small_facts<Exec>(), recipe)
+            : nn::make_model(exec, small_dataset<Exec>(), recipe, nn::Use::training, {});
     model->start_training(exec);
     nn::move_step(exec, model->step(0), 0, model->steps_per_epoch() - 1, false);
     model->prepare(exec, 0);

@@ -135,3 +135,25 @@ TEST_CASE("the default recipes reach the reference scores", "[accuracy]") {
     CHECK(mean >= reference.least);
   }
 }
+
+BACKEND_TEST("features past --device-memory stay on the host, with the same results", "[cli]") {
+  USING_EXEC;
+  const Scratch scratch;
+  hopfuse::write_graph(Host(), scratch.path("g.h5"), small_dataset<Host>());
+  const auto with = [&](const std::string& arguments) {
+    return run(scratch, concat(arguments, " --backend ", Exec::name()));
+  };
+  check_refused(with("aggregate g.h5 --fanout 2 --device-memory lots -o a.h5"), "is not a size");
+  check_refused(with("train gcn g.h5 --device-memory 1GB"), "applies only to the models");
+  if (std::string(Exec::name()) != "Cuda") {
+    return check_refused(with("aggregate g.h5 --fanout 2 --device-memory 1.5GiB -o a.h5"),
+                         "applies only to a GPU");
+  }
+  for (const char* command : {"aggregate g.h5 --fanout 3,2", "train nested-mean g.h5 --epochs 5",
+                              "train sage g.h5 --epochs 5"}) {
+    REQUIRE(with(concat(command, " -o a.h5")).status == 0);
+    CHECK_CONTAINS(with(concat(command, " --device-memory 0.4kB -o b.h5")).errors,
+                   "stay in pinned host memory; 12 rows are cached");
+    CHECK(bytes_of(scratch.path("a.h5")) == bytes_of(scratch.path("b.h5")));
+  }
+}

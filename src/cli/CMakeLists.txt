@@ -12,7 +12,11 @@ target_link_libraries(hopfuse-cli-plain PRIVATE CLI11::CLI11)
 hopfuse_enable_warnings(hopfuse-cli-plain)
 
 add_executable(hopfuse-cli $<TARGET_OBJECTS:hopfuse-cli-plain>
-  aggregate.cpp files.cpp info.cpp main.cpp models.cpp propagate.cpp sample.cpp selection.cpp times.cpp train.cpp)
+  aggregate.cpp files.cpp info.cpp launch.cpp main.cpp models.cpp propagate.cpp sample.cpp selection.cpp times.cpp train.cpp)
 set_target_properties(hopfuse-cli PROPERTIES OUTPUT_NAME hopfuse)
 target_link_libraries(hopfuse-cli PRIVATE hopfuse::io)
+if(HOPFUSE_ENABLE_MPI)
+  target_link_libraries(hopfuse-cli PRIVATE hopfuse::dist)
+  target_compile_definitions(hopfuse-cli PRIVATE HOPFUSE_WITH_MPI)
+endif()
 hopfuse_enable_warnings(hopfuse-cli)

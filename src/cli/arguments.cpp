@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <charconv>
+#include <cmath>
 #include <map>
 
 #include "cli/version.hpp"
@@ -104,6 +105,30 @@ void add_precision(CLI::App& app, hopfuse::ReadOptions& options,
       "How features are stored (default: double if the file's type needs it, else float)");
 }
 
+/// Such as 500M, 1.5GB or 40GiB.
+std::size_t parse_size(const std::string& flag, const std::string& text) {
+  double number = -1;
+  const char* const end = text.data() + text.size();
+  const std::string unit = CLI::detail::trim_copy(
+      lower_case(std::string(std::from_chars(text.data(), end, number).ptr, end)));
+  const std::size_t power = unit.empty() ? 0 : std::string_view("kmgt").find(unit[0]) + 1;
+  const std::string rest = unit.substr(power > 0 ? 1 : 0);
+  const double bytes = number * std::pow(rest == "ib" ? 1024 : 1000, power);
+  require(
+      bytes >= 0 && bytes < 0x1p62 && (is_one_of(rest, {"", "b"}) || (power > 0 && rest == "ib")),
+      flag, ": '", text, "' is not a size, such as 500MB or 40GiB");
+  return static_cast<std::size_t>(bytes);
+}
+
+void add_device_memory(CLI::App& app, hopfuse::ReadOptions& options) {
+  add_parsed(
+      app, "--device-memory", "SIZE",
+      [&options](const std::string& text) {
+        options.device_memory = parse_size("--device-memory", text);
+      },
+      "What features may take of a GPU, such as 20GB; larger ones stay on the host, with a cache");
+}
+
 void add_rule(CLI::App& app, SelectionFlags& flags) {
   app.add_flag("--replace", flags.replace, "Sample with replacement");
   app.add_flag("--weighted", flags.weighted, "Draw edges in proportion to their weights");
@@ -147,6 +172,7 @@ void add_aggregate_options(CLI::App& app, Aggregate& aggregate) {
   add_choice(app, "--reduce", reduce_names, assign_to(aggregate.reduce),
              "Applied at every hop (default: mean)");
   app.add_flag("--save-samples", aggregate.save_samples, "Also write what hopfuse sample would");
+  add_device_memory(app, aggregate.input.options);
   add_precision(app, aggregate.input.options, {"float", "double", "bfloat16"});
 }
 
@@ -210,6 +236,7 @@ void add_train_options(CLI::App& app, Train& train) {
     add_choice(app, "--" + name, names, setting(name), help)->group("The recipe");
   }
   add_rule(app, train.selection);
+  add_device_memory(app, train.input.options);
 }
 
 }  // namespace
@@ -315,6 +342,13 @@ std::optional<Arguments> parse_arguments(int argc, const char* const* argv) {
       ->required()
       ->type_name("");
   add_input(predict_app, predict.input);
+  add_device_memory(predict_app, predict.input.options);
+
+  for (CLI::App* command :
+       {&aggregate_app, &sample_app, &propagate_app, &train_app, &predict_app}) {
+    command->add_flag("--partition", arguments.partition,
+                      "Under mpirun or srun, each rank holds only its own rows and features");
+  }
 
   try {
     app.parse(argc, argv);

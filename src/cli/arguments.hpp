@@ -90,6 +90,7 @@ struct Arguments {
   std::string output;
   /// Empty for the fastest that the build has.
   std::string backend;
+  bool partition = false;
 };
 
 /// Empty if help or the version was asked for and printed. Throws hopfuse::Error for bad arguments.

@@ -20,8 +20,8 @@ void write_and_report(const Exec& exec, const Context& context, hopfuse::OutputF
 
 }  // namespace
 
-std::unique_ptr<hopfuse::OutputFile> open_output(const Context& context, const Input& input,
-                                                 const std::string& other_input) {
+hopfuse::dist::SharedOutput open_output(const Context& context, const Input& input,
+                                        const std::string& other_input) {
   const std::string& path = context.arguments.output;
   for (const std::string& place :
        {input.path, input.options.features, input.options.labels, other_input}) {
@@ -31,15 +31,37 @@ std::unique_ptr<hopfuse::OutputFile> open_output(const Context& context, const I
                                ": the output would replace an input; choose another name");
     }
   }
-  auto output = std::make_unique<hopfuse::OutputFile>(path, context.terminal.progress());
-  remove_on_signal(output->draft_path());
+  hopfuse::dist::SharedOutput output(context.ranks, path, context.terminal.progress());
+  if (output.file() != nullptr) remove_on_signal(Draft::output, output.file()->draft_path());
   return output;
+}
+
+hopfuse::dist::Conversion conversion_of(const Context& context, const Input& input) {
+  const std::string& output = context.arguments.output;
+  return {
+      output.empty() ? "hopfuse" : output, [&](const std::string& draft) {
+        remove_on_signal(Draft::converted_graph, draft);
+        context.terminal.say(
+            input.path + ": rank 0 first converts it whole; hopfuse convert would do that once");
+      }};
+}
+
+void write_names(const hopfuse::dist::SharedOutput& output, const std::vector<std::string>& names) {
+  if (output.file() != nullptr && !names.empty())
+    output.file()->write_strings("/node_names", names);
+}
+
+void say_written(const Context& context, const std::string& size, const char* backend) {
+  using hopfuse::detail::concat;
+  const int ranks = context.ranks.size();
+  context.terminal.say(concat("wrote ", context.arguments.output, ": ", size, " on ", backend,
+                              ranks > 1 ? concat(" by ", ranks, " ranks") : ""));
 }
 
 void run_on_host(const Context& context, const Convert& convert) {
   const Kokkos::DefaultHostExecutionSpace host;
   const auto output = open_output(context, convert.input);
-  write_and_report(host, context, *output, load(host, context, convert.input, {}));
+  write_and_report(host, context, *output.file(), load(host, context, convert.input, {}));
 }
 
 template <class Exec>
@@ -48,7 +70,7 @@ void run(const Exec& exec, const Context& context, const Generate& generate) {
   const auto output = open_output(context);
   const hopfuse::GenerateOptions options{generate.ids == "shuffled", generate.seed,
                                          context.terminal.progress()};
-  write_and_report(exec, context, *output, hopfuse::generate(exec, shape, options));
+  write_and_report(exec, context, *output.file(), hopfuse::generate(exec, shape, options));
 }
 
 #define HOPFUSE_INSTANTIATE(Exec) template void run(const Exec&, const Context&, const Generate&);

@@ -1,6 +1,7 @@
 #include <cstdlib>
 
 #include "cli/commands.hpp"
+#include "cli/launch.hpp"
 #include "hopfuse/io/text/words.hpp"
 
 namespace {
@@ -37,10 +38,10 @@ Runner choose_backend(const std::string& wanted) {
   return backends.back().second;
 }
 
-void run(const cli::Context& context) {
+void run(const cli::Context& context, const cli::Launch& launch) {
   const Runner runner = choose_backend(context.arguments.backend);
-#ifdef KOKKOS_ENABLE_CUDA
   int devices = 0;
+#ifdef KOKKOS_ENABLE_CUDA
   const cudaError_t status = cudaGetDeviceCount(&devices);
   hopfuse::detail::require(status == cudaSuccess && devices > 0,
                            "this is a CUDA build, which cannot start without a GPU (",
@@ -49,6 +50,7 @@ void run(const cli::Context& context) {
   // Kokkos's own settings differ between versions, and its environment variables do not.
   setenv("KOKKOS_DISABLE_WARNINGS", "1", 0);
   if (context.arguments.backend == "serial") setenv("KOKKOS_NUM_THREADS", "1", 1);
+  launch.take_share_of_node(devices);
   const Kokkos::ScopeGuard kokkos;
   runner(context);
 }
@@ -57,18 +59,26 @@ void run(const cli::Context& context) {
 
 int main(int argc, char** argv) {
   cli::Terminal terminal;
+  std::optional<cli::Launch> launch;
   int status = 2;
+  std::string message;
   try {
-    if (const auto arguments = cli::parse_arguments(argc, argv)) run({*arguments, terminal});
+    if (const auto arguments = cli::parse_arguments(argc, argv)) {
+      const hopfuse::Ranks& ranks = launch.emplace(*arguments, terminal).ranks();
+      ranks.together([&] { run({*arguments, terminal, ranks}, *launch); });
+    }
     return 0;
   } catch (const hopfuse::Error& error) {
-    terminal.say(error.what());
+    message = error.what();
   } catch (const std::bad_alloc&) {
-    terminal.say("not enough memory");
+    message = "not enough memory";
   } catch (const std::exception& error) {
-    terminal.say(error.what());
+    message = error.what();
     status = 1;
   }
+  if (!launch || launch->ranks().rank() == launch->ranks().failed_rank())
+    terminal.say_error(message);
+  launch.reset();
   // After a failed write, HDF5 1.10 crashes in its own clean-up at exit.
   std::_Exit(status);
 }

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "cli/times.hpp"
+#include "hopfuse/dist/trainer.hpp"
 #include "hopfuse/io/host.hpp"
 
 namespace cli {
@@ -15,6 +16,12 @@ LoadedModel<Exec>::LoadedModel(const Exec& exec, const Context& context, const I
                                nn::Recipe recipe, const SelectionFlags* flags,
                                const std::string& checkpoint) {
   const bool trains = flags != nullptr;
+  const bool samples_nodes =
+      recipe.model == nn::ModelKind::nested_mean || recipe.model == nn::ModelKind::sage;
+  require(!context.arguments.partition || recipe.model == nn::ModelKind::nested_mean,
+          "--partition applies only to the model nested-mean");
+  require(!input.options.device_memory || samples_nodes,
+          "--device-memory applies only to the models nested-mean and sage");
   if (recipe.model == nn::ModelKind::kg) {
     require(!trains || !(flags->window || !flags->time_unit.empty() || !flags->time_from.empty()),
             "triples have no times, so --window, --time-unit and --time-from do not apply to kg");
@@ -22,10 +29,13 @@ LoadedModel<Exec>::LoadedModel(const Exec& exec, const Context& context, const I
   } else {
     Input as_float = input;
     as_float.options.precision = hopfuse::Precision::float32;
+    as_float.options.host_features = samples_nodes;
     const bool weighs = recipe.weighted || recipe.model == nn::ModelKind::gcn;
     const bool times = recipe.window || recipe.latest || recipe.time_order ||
                        (trains && time_flag(*flags) != nullptr);
-    const auto file = load(exec, context, as_float, {true, trains, weighs, times, recipe.weighted});
+    const auto file =
+        load(exec, context, as_float,
+             {true, trains, weighs, times, recipe.weighted, !trains && context.ranks.rank() == 0});
     require_features(input, file);
     if (trains) {
       const auto window = window_of(*flags, time_scale_for(exec, context, input, *flags, file, {}));
@@ -38,10 +48,14 @@ LoadedModel<Exec>::LoadedModel(const Exec& exec, const Context& context, const I
       }
     }
     at_place(input.path, [&] {
-      trainer.emplace(exec, file, recipe, trains ? nn::Use::training : nn::Use::prediction);
+      using hopfuse::dist::Holding;
+      trainer = hopfuse::dist::make_trainer(
+          exec, context.ranks, file,
+          context.arguments.partition ? Holding::own_rows : Holding::everything, recipe,
+          trains ? nn::Use::training : nn::Use::prediction);
     });
     node_names = file.node_names;
-    drew_split = trains && nn::lacks_masks(file);
+    drew_split = trains && nn::lacks_masks(file, context.ranks);
     if (!checkpoint.empty()) nn::load_checkpoint(checkpoint, *trainer);
     if (const auto& ends = trainer->recipe().window;
         ends && trainer->recipe().time_scale == file.time_scale) {
@@ -78,11 +92,13 @@ void LoadedModel<Exec>::load_triples(const Exec& exec, const Input& input, const
 }
 
 template <class Exec>
-void LoadedModel<Exec>::save(hopfuse::OutputFile& output) const {
-  nn::write_checkpoint(output, *trainer);
-  if (!relation_names.empty()) {
-    output.write_strings("/node_names", node_names);
-    output.write_strings("/relation_names", relation_names);
+void LoadedModel<Exec>::save(hopfuse::dist::SharedOutput output) const {
+  if (hopfuse::OutputFile* const file = output.file()) {
+    nn::write_checkpoint(*file, *trainer);
+    if (!relation_names.empty()) {
+      file->write_strings("/node_names", node_names);
+      file->write_strings("/relation_names", relation_names);
+    }
   }
   output.commit();
 }
@@ -90,15 +106,17 @@ void LoadedModel<Exec>::save(hopfuse::OutputFile& output) const {
 template <class Exec>
 void run(const Exec& exec, const Context& context, const Predict& predict) {
   require(predict.input.options.labels.empty(), "--labels does not apply to predict");
-  const auto output = open_output(context, predict.input, predict.model);
+  auto output = open_output(context, predict.input, predict.model);
   LoadedModel<Exec> model(exec, context, predict.input, nn::read_recipe(predict.model), nullptr,
                           predict.model);
   const auto out = model.trainer->predict();
-  output->write(exec, "/out", out);
-  if (!model.node_names.empty()) output->write_strings("/node_names", model.node_names);
-  output->commit();
-  context.terminal.say(concat("wrote ", context.arguments.output, ": ", out.extent(0), " x ",
-                              out.extent(1), ", computed on ", Exec::name()));
+  output.write(exec, "/out", out);
+  write_names(output, model.node_names);
+  output.commit();
+  say_written(context,
+              concat(context.ranks.sum(static_cast<std::int64_t>(out.extent(0))), " x ",
+                     out.extent(1), ", computed"),
+              Exec::name());
 }
 
 #define HOPFUSE_INSTANTIATE(Exec)    \

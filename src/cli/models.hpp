@@ -19,7 +19,7 @@ struct LoadedModel {
               hopfuse::nn::Recipe recipe, const SelectionFlags* flags,
               const std::string& checkpoint);
 
-  void save(hopfuse::OutputFile& output) const;
+  void save(hopfuse::dist::SharedOutput output) const;
 
  private:
   void load_triples(const Exec& exec, const Input& input, const hopfuse::nn::Recipe& recipe,

@@ -1,5 +1,5 @@
 #include "cli/commands.hpp"
-#include "hopfuse/hopfuse.hpp"
+#include "hopfuse/dist/propagation.hpp"
 #include "hopfuse/io/host.hpp"
 
 namespace cli {
@@ -23,25 +23,30 @@ void run(const Exec& exec, const Context& context, const Propagate& propagate) {
   const hopfuse::PropagationOptions options = options_of(propagate);
   const Input& input = propagate.input;
   require(input.options.labels.empty(), "--labels does not apply to propagate");
-  const auto output = open_output(context, input);
-  const auto file = load(exec, context, input, {true, false, true, false, false});
+  auto output = open_output(context, input);
+  auto file =
+      load(exec, context, input, {true, false, true, false, false, context.ranks.rank() == 0});
   require_features(input, file);
   report(context.terminal.progress(), "propagating", 0, 1);
+  const std::int64_t rows = file.graph.num_nodes();
   file.with_features([&](const auto& x) {
     using Real = hopfuse::RealOf<typename std::decay_t<decltype(x)>::value_type>;
+    using Space = typename Exec::memory_space;
     const auto plan = at_place(input.path, [&] {
-      return hopfuse::Propagation<Real, typename Exec::memory_space>(exec, file.graph, options,
-                                                                     file.weights);
+      return hopfuse::dist::Propagation<Real, Space>(exec, {context.ranks, file.graph}, options,
+                                                     file.weights);
     });
-    const auto out = allocate<Real**>(exec, "the output", file.graph.num_nodes(), x.extent(1));
+    say_direction(exec, context, input, file.graph);
+    file.graph = {};
+    file.weights = {};
+    const auto out = allocate<Real**>(exec, "the output", rows, x.extent(1));
     plan.apply(exec, x, out);
-    output->write(exec, "/out", out);
+    output.write(exec, "/out", out);
   });
-  say_direction(exec, context, input, file.graph);
-  if (!file.node_names.empty()) output->write_strings("/node_names", file.node_names);
-  output->commit();
-  context.terminal.say(concat("wrote ", context.arguments.output, ": ", file.graph.num_nodes(),
-                              " x ", file.feature_width, ", computed on ", Exec::name()));
+  write_names(output, file.node_names);
+  output.commit();
+  say_written(context, concat(context.ranks.sum(rows), " x ", file.feature_width, ", computed"),
+              Exec::name());
 }
 
 #define HOPFUSE_INSTANTIATE(Exec) template void run(const Exec&, const Context&, const Propagate&);

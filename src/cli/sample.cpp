@@ -7,22 +7,17 @@ namespace {
 using hopfuse::detail::concat;
 
 template <class Exec>
-void write_padded(const Exec& exec, const Selected<Exec>& selected, hopfuse::OutputFile& output) {
-  const auto samples = hopfuse::make_samples(exec, selected.num_roots(), selected.selection.fanouts,
-                                             selected.outputs);
-  hopfuse::sample(exec, selected.graph, selected.roots, samples, selected.selection);
-  hopfuse::check(exec);
-  selected.write_samples(exec, output, samples);
-}
-
-template <class Exec>
-void write_blocks(const Exec& exec, const Selected<Exec>& selected, hopfuse::OutputFile& output) {
-  const auto blocks = hopfuse::sample_exact_blocks(exec, selected.graph, selected.roots,
-                                                   selected.selection, selected.outputs);
+void write_blocks(const Exec& exec, const Selected<Exec>& selected,
+                  hopfuse::dist::SharedOutput& output) {
+  const auto blocks = hopfuse::dist::sample_exact_blocks(exec, *selected.graph, selected.roots,
+                                                         selected.selection, selected.outputs);
   for (std::size_t hop = 0; hop < blocks.size(); ++hop) {
     const auto& block = blocks[hop];
     const std::string group = concat("/block", hop + 1, '/');
-    output.write(exec, group + "indptr", block.indptr);
+    // The other ranks have no roots, so their blocks hold only a 0 for the start of no row.
+    const std::size_t starts = output.file() != nullptr ? block.indptr.size() : 0;
+    output.write(exec, group + "indptr",
+                 Kokkos::subview(block.indptr, std::pair(std::size_t{0}, starts)));
     output.write(exec, group + "indices", block.indices);
     output.write(exec, group + "nodes", block.nodes);
     output.write(exec, group + "edge", block.edges);
@@ -48,15 +43,17 @@ void run(const Exec& exec, const Context& context, const Sample& sample) {
                            "--labels does not apply to sample");
   hopfuse::detail::require(sample.input.options.features.empty(),
                            "--features does not apply to sample");
-  const auto output = open_output(context, sample.input, sample.selection.roots);
-  const Selected<Exec> selected(exec, context, sample.input, sample.selection, false, true);
+  auto output = open_output(context, sample.input, sample.selection.roots);
+  const Selected<Exec> selected(exec, context, sample.input, sample.selection,
+                                {false, true, sample.blocks});
   hopfuse::detail::report(context.terminal.progress(), "sampling", 0, 1);
-  sample.blocks ? write_blocks(exec, selected, *output) : write_padded(exec, selected, *output);
-  selected.write_roots(exec, *output);
-  output->commit();
-  context.terminal.say(concat("wrote ", context.arguments.output, ": the ",
-                              sample.blocks ? "blocks" : "samples", " of ", selected.num_roots(),
-                              " roots, drawn on ", Exec::name()));
+  sample.blocks ? write_blocks(exec, selected, output) : selected.write_samples(exec, output);
+  selected.write_roots(exec, output);
+  output.commit();
+  say_written(context,
+              concat("the ", sample.blocks ? "blocks" : "samples", " of ", selected.all_roots,
+                     " roots, drawn"),
+              Exec::name());
 }
 
 #define HOPFUSE_INSTANTIATE(Exec) template void run(const Exec&, const Context&, const Sample&);

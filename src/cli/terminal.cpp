@@ -14,10 +14,10 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-std::array<char, PATH_MAX> doomed{};
+std::array<std::array<char, PATH_MAX>, 2> drafts{};
 
 void remove_and_die(int signal) {
-  unlink(doomed.data());
+  for (const auto& draft : drafts) unlink(draft.data());
   std::signal(signal, SIG_DFL);
   std::raise(signal);
 }
@@ -35,12 +35,17 @@ Terminal::Terminal()
     : interactive_(isatty(STDERR_FILENO) != 0), quiet_until_(Clock::now() + 300ms) {}
 
 void Terminal::say(const std::string& message) {
+  if (!muted_) say_error(message);
+}
+
+void Terminal::say_error(const std::string& message) {
   clear();
-  std::cerr << "hopfuse: " << printable(message) << '\n';
+  // In one write, so that a launcher's own lines cannot split it.
+  std::cerr << "hopfuse: " + printable(message) + '\n';
 }
 
 hopfuse::Progress Terminal::progress() {
-  if (!interactive_) return nullptr;
+  if (!interactive_ || muted_) return nullptr;
   return [this](const std::string& task, double fraction) { show(task, fraction); };
 }
 
@@ -59,7 +64,8 @@ void Terminal::clear() {
   showing_ = false;
 }
 
-void remove_on_signal(const std::string& path) {
+void remove_on_signal(Draft draft, const std::string& path) {
+  auto& doomed = drafts[static_cast<int>(draft)];
   if (path.size() >= doomed.size()) return;
   doomed[path.copy(doomed.data(), path.size())] = '\0';
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {

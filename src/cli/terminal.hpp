@@ -18,6 +18,10 @@ class Terminal {
 
   /// Prints one line.
   void say(const std::string& message);
+  /// The same, even if it is muted.
+  void say_error(const std::string& message);
+  /// For all ranks but the first.
+  void mute() { muted_ = true; }
   hopfuse::Progress progress();
   void clear();
 
@@ -25,13 +29,16 @@ class Terminal {
   void show(const std::string& task, double fraction);
 
   bool interactive_;
+  bool muted_ = false;
   bool showing_ = false;
   std::string task_;
   std::chrono::steady_clock::time_point quiet_until_;
   std::chrono::steady_clock::time_point next_update_;
 };
 
+enum class Draft { output, converted_graph };
+
 /// Removes the file if the program is interrupted or terminated.
-void remove_on_signal(const std::string& path);
+void remove_on_signal(Draft draft, const std::string& path);
 
 }  // namespace cli

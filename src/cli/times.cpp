@@ -22,7 +22,7 @@ std::vector<WrittenTime> parse_window(const SelectionFlags& flags) {
 }
 
 template <class Exec>
-TimeRange range_of(const Exec& exec, const Array<Time, Exec>& times) {
+TimeRange range_of(const Exec& exec, const Context& context, const Array<Time, Exec>& times) {
   TimeRange range;
   Kokkos::parallel_reduce(
       "hopfuse::time_range", Range<Exec>(exec, 0, times.size()),
@@ -31,6 +31,8 @@ TimeRange range_of(const Exec& exec, const Array<Time, Exec>& times) {
         seen.max_val = max(seen.max_val, times(e));
       },
       Kokkos::MinMax<Time>(range));
+  range.min_val = context.ranks.min(range.min_val);
+  range.max_val = context.ranks.max(range.max_val);
   return range;
 }
 
@@ -42,7 +44,7 @@ std::int64_t units_per_second(const Exec& exec, const Context& context, const st
   if (file.dated || unit == "s") return 1;
   if (!unit.empty()) return unit == "ms" ? 1'000 : unit == "us" ? 1'000'000 : 1'000'000'000;
   // From 1973 to 2286. In any finer unit these numbers would all be early in 1970.
-  const Time last = range_of(exec, file.times).max_val / file.time_scale;
+  const Time last = range_of(exec, context, file.times).max_val / file.time_scale;
   require(last >= 100'000'000 && last < 10'000'000'000,
           "a date was given, but the graph's times are numbers; say what they count with "
           "--time-unit s|ms|us|ns");
@@ -113,18 +115,20 @@ template <class Exec>
 void note_if_far(const Exec& exec, const Context& context,
                  const hopfuse::GraphFile<typename Exec::memory_space>& file,
                  const std::optional<hopfuse::Window>& window,
-                 const Array<Time, Exec>& root_times) {
-  if (file.times.size() == 0 || (!window && root_times.size() == 0)) return;
-  const TimeRange edges = range_of(exec, file.times);
+                 const std::vector<Time>& root_times) {
+  if ((!window && root_times.empty()) || !context.ranks.any(file.times.size() > 0)) return;
+  const TimeRange edges = range_of(exec, context, file.times);
   const long double span = static_cast<long double>(edges.max_val) - edges.min_val;
-  const auto note = [&](const char* what, const TimeRange& given) {
-    if (given.max_val >= edges.min_val - span && given.min_val <= edges.max_val + span) return;
+  const auto note = [&](const char* what, Time first, Time last) {
+    if (last >= edges.min_val - span && first <= edges.max_val + span) return;
     context.terminal.say(concat(what, " far from the graph's times, which run from ",
                                 format_ticks(edges.min_val, file.time_scale), " to ",
                                 format_ticks(edges.max_val, file.time_scale)));
   };
-  if (window) note("the window is", {window->start(), window->end()});
-  if (root_times.size() > 0) note("the roots' times are", range_of(exec, root_times));
+  if (window) note("the window is", window->start(), window->end());
+  if (root_times.empty()) return;
+  const auto [first, last] = std::minmax_element(root_times.begin(), root_times.end());
+  note("the roots' times are", *first, *last);
 }
 
 #define HOPFUSE_INSTANTIATE(Exec)                                                      \
@@ -133,7 +137,7 @@ void note_if_far(const Exec& exec, const Context& context,
       const hopfuse::GraphFile<Exec::memory_space>&, const std::vector<WrittenTime>&); \
   template void note_if_far(const Exec&, const Context&,                               \
                             const hopfuse::GraphFile<Exec::memory_space>&,             \
-                            const std::optional<hopfuse::Window>&, const Array<Time, Exec>&);
+                            const std::optional<hopfuse::Window>&, const std::vector<Time>&);
 HOPFUSE_FOR_EACH_BACKEND(HOPFUSE_INSTANTIATE)
 
 }  // namespace cli

@@ -27,6 +27,6 @@ template <class Exec>
 void note_if_far(const Exec& exec, const Context& context,
                  const hopfuse::GraphFile<typename Exec::memory_space>& file,
                  const std::optional<hopfuse::Window>& window,
-                 const hopfuse::detail::Array<hopfuse::Time, Exec>& root_times);
+                 const std::vector<hopfuse::Time>& root_times);
 
 }  // namespace cli

@@ -48,7 +48,7 @@ double run_until(const Context& context, nn::Trainer<Exec>& trainer, std::int64_
     const std::int64_t steps = std::min(piece, last - trainer.steps_done());
     trainer.run(steps);
     sum += trainer.take_loss() * static_cast<double>(steps);
-    if (Clock::now() - start < std::chrono::milliseconds(50)) piece *= 4;
+    if (context.ranks.any(Clock::now() - start < std::chrono::milliseconds(50))) piece *= 4;
     report(context.terminal.progress(), "training", static_cast<double>(trainer.steps_done()),
            static_cast<double>(trainer.total_steps()));
   }
@@ -92,7 +92,7 @@ void run(const Exec& exec, const Context& context, const Train& train) {
       loss = run_until(context, trainer,
                        std::min(total, (trainer.steps_done() / interval + 1) * interval));
     }
-    if (!path.empty()) model.save(*open_output(context, train.input));
+    if (!path.empty()) model.save(open_output(context, train.input));
     validation = trainer.evaluate(nn::Split::validation);
     std::string line =
         concat(kg ? "step " : "epoch ", trainer.steps_done() / unit, " of ", total / unit);
@@ -111,7 +111,7 @@ void run(const Exec& exec, const Context& context, const Train& train) {
   for (const auto& [name, score] : trainer.evaluate(nn::Split::test))
     facts.push_back(number("test_" + name, score));
   context.terminal.clear();
-  print_facts(facts, train.json);
+  if (context.ranks.rank() == 0) print_facts(facts, train.json);
 }
 
 #define HOPFUSE_INSTANTIATE(Exec) template void run(const Exec&, const Context&, const Train&);

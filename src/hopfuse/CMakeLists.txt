@@ -2,11 +2,23 @@ add_library(hopfuse
   aggregate/backward.cpp
   aggregate/cpu_rows.cpp
   aggregate/forward.cpp
+  aggregate/gather_lists.cpp
   aggregate/plan.cpp
   aggregate/stages.cpp
+  core/exchange.cpp
   core/features.cpp
   core/memory.cpp
+  core/ranks.cpp
   core/workspace.cpp
+  dist/aggregate.cpp
+  dist/draw.cpp
+  dist/halo.cpp
+  dist/partial_sums.cpp
+  dist/partition.cpp
+  dist/propagation.cpp
+  dist/route.cpp
+  dist/sample.cpp
+  dist/trainer.cpp
   graph/community.cpp
   graph/from_edges.cpp
   graph/generate.cpp
@@ -16,6 +28,7 @@ add_library(hopfuse
   graph/normalize.cpp
   graph/order.cpp
   graph/rcm.cpp
+  graph/row_cache.cpp
   graph/shapes.cpp
   graph/subgraph.cpp
   graph/symmetry.cpp
@@ -40,7 +53,7 @@ add_library(hopfuse
   sample/sampler.cpp)
 add_library(hopfuse::hopfuse ALIAS hopfuse)
 if(Kokkos_ENABLE_CUDA)
-  target_sources(hopfuse PRIVATE graph/cuda/sort_by_key.cpp)
+  target_sources(hopfuse PRIVATE aggregate/cuda/cached_gather.cpp graph/cuda/sort_by_key.cpp)
 endif()
 target_include_directories(hopfuse PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
 target_compile_features(hopfuse PUBLIC cxx_std_17)
@@ -59,4 +72,14 @@ set_source_files_properties(aggregate/cpu_rows.cpp PROPERTIES COMPILE_OPTIONS
 
 if(HOPFUSE_ENABLE_IO)
   add_subdirectory(io)
+endif()
+
+# The rest of dist/ knows only core/transport.hpp, so it is part of the library with or without MPI.
+if(HOPFUSE_ENABLE_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI REQUIRED COMPONENTS CXX)
+  add_library(hopfuse-dist dist/mpi.cpp)
+  add_library(hopfuse::dist ALIAS hopfuse-dist)
+  target_link_libraries(hopfuse-dist PUBLIC hopfuse::hopfuse MPI::MPI_CXX)
+  hopfuse_enable_warnings(hopfuse-dist)
 endif()

@@ -8,6 +8,7 @@
 #include "hopfuse/graph/generate.hpp"
 #include "hopfuse/graph/graph.hpp"
 #include "hopfuse/graph/index.hpp"
+#include "hopfuse/graph/row_cache.hpp"
 #include "hopfuse/graph/subgraph.hpp"
 #include "hopfuse/graph/symmetry.hpp"
 #include "hopfuse/propagate/propagation.hpp"

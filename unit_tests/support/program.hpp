@@ -17,13 +17,14 @@ struct Run {
 
 /// Runs the program, which lies beside the tests, in the scratch folder.
 inline Run run(const Scratch& scratch, const std::string& arguments,
-               const std::string& prelude = "true") {
+               const std::string& prelude = "true", const std::string& launcher = "") {
   const Scratch logs;
   const auto program = std::filesystem::canonical("/proc/self/exe").replace_filename("hopfuse");
-  const int status = std::system(
-      hopfuse::detail::concat("cd '", scratch.path(""), "' && ", prelude, " && ", program, ' ',
-                              arguments, " >'", logs.path("out"), "' 2>'", logs.path("errors"), "'")
-          .c_str());
+  const int status =
+      std::system(hopfuse::detail::concat("cd '", scratch.path(""), "' && ", prelude, " && ",
+                                          launcher, ' ', program, ' ', arguments, " >'",
+                                          logs.path("out"), "' 2>'", logs.path("errors"), "'")
+                      .c_str());
   return {WEXITSTATUS(status), bytes_of(logs.path("out")), bytes_of(logs.path("errors"))};
 }
 

@@ -2,6 +2,7 @@
 // The calls as the compiled library takes them.
 
 #include "hopfuse/aggregate/options.hpp"
+#include "hopfuse/graph/row_cache.hpp"
 #include "hopfuse/sample/samples.hpp"
 
 namespace hopfuse::detail {
@@ -10,6 +11,7 @@ namespace hopfuse::detail {
 struct Call : Request {
   const AggregateOptions& options;
   std::optional<PaddedHops> samples;
+  CacheRef cache = {};
 };
 
 template <class Scalar>

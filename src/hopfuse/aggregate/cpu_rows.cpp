@@ -205,6 +205,10 @@ HOPFUSE_INLINE void gather_block(const RowGather<Scalar>& job, std::int64_t firs
     }
     for (int r = 0, begin = 0; r < window.run_count; begin = window.runs[r++].end) {
       const auto run = window.runs[r];
+      if (const int coming = run.list + tuning::destinations_ahead; coming < job.count) {
+        prefetch_row(job.destinations[coming].row + first_column * job.destinations[coming].stride,
+                     min<int>(columns * sizeof(Real), tuning::prefetched_bytes));
+      }
       const Leaves<Scalar> leaves{window.ids + begin, window.weights + begin,
                                   run.end - begin,    ahead,
                                   from.data,          from.row_stride};

@@ -1,9 +1,6 @@
-#include "hopfuse/aggregate/gather.hpp"
+#include "hopfuse/aggregate/gather_lists.hpp"
 #include "hopfuse/aggregate/stages.hpp"
 #include "hopfuse/sample/padded.hpp"
-#ifdef KOKKOS_ENABLE_CUDA
-#include "hopfuse/aggregate/cuda/gather.hpp"
-#endif
 
 namespace hopfuse::detail {
 namespace {
@@ -11,24 +8,9 @@ namespace {
 template <class Exec, class Real, class Scalar>
 void gather_stage(const Stages<Exec, Real>& stages, int s, bool take_max,
                   const GatherTask<Scalar>& task) {
-  const Sampler<Exec>& sampler = stages.sampler();
-#ifdef KOKKOS_ENABLE_CUDA
-  if constexpr (!is_host<Exec>) {
-    if (sampler.warp_level) {
-      return stages.template for_each_source<true>(s, [&](const auto& source) {
-        const std::int64_t rows = stages.expected_rows(s, source.rows);
-        if (take_max) {
-          gather_in_blocks<MaxOf>(sampler.exec, sampler.machine, stages[s], rows, source, task);
-        } else {
-          gather_in_blocks<SumOf>(sampler.exec, sampler.machine, stages[s], rows, source, task);
-        }
-      });
-    }
-  }
-#endif
   stages.template for_each_source<true>(s, [&](const auto& source) {
-    for_each_list("hopfuse::gather", sampler.exec, source, stages.shape(s, source.rows),
-                  Gather<Scalar>{task, take_max});
+    gather_lists<Exec>(stages.sampler(), stages[s], stages.expected_rows(s, source.rows), source,
+                       take_max, task);
   });
 }
 
@@ -42,8 +24,10 @@ void reduce_hops(Sampler<Exec>& sampler, const Call& call, int hops,
     for (int s = stages.last(); s >= 0; --s) {
       const MatrixRef<Real> to = s == 0 ? piece.of_roots(out) : stages.table(s, piece.columns);
       if (s == stages.last()) {
-        gather_stage(stages, s, take_max,
-                     GatherTask<Scalar>{piece.of_nodes(x), to, stages.averages(s)});
+        gather_stage(
+            stages, s, take_max,
+            GatherTask<Scalar>{
+                piece.of_nodes(x), to, stages.averages(s), {call.cache, piece.first_column}});
       } else {
         const MatrixRef<const Real> table = stages.table(s + 1, piece.columns).as_const();
         gather_stage(stages, s, take_max, GatherTask<Real>{table, to, stages.averages(s)});
@@ -65,6 +49,7 @@ void forward(const Exec& exec, const Call& call, const ForwardArrays<Scalar>& ar
     require_apart("first_hop", *arrays.first_hop, "x", x);
     require_apart("first_hop", *arrays.first_hop, "out", arrays.out);
   }
+  require_cache_of(call.cache, x);
   if (call.samples) check_padded(call, *call.samples);
 
   Sampler<Exec> sampler(exec, call);

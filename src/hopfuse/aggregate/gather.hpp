@@ -37,7 +37,7 @@ struct Gather {
       const int row = item / columns;
       const int column = item % columns;
       task.to(lists.first_row + row, column) =
-          reduce_column(lists[row], task.from, column, take_max, task.average);
+          reduce_column(lists[row], task.from, column, take_max, task.average, task.cache);
     });
   }
 };

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "hopfuse/aggregate/graph_model.hpp"
 #include "hopfuse/aggregate/tuning.hpp"
 #include "hopfuse/core/features.hpp"
 
@@ -10,40 +11,6 @@ namespace {
 
 /// Past the limit on rows, and past any budget, yet far from overflow.
 constexpr double too_many_rows = 1e11;
-
-/// Estimates from the degrees alone, as if a node were picked in proportion to its degree.
-class GraphModel {
- public:
-  explicit GraphModel(const Call& call)
-      : nodes_(max<double>(call.edges.csr.columns, 1)),
-        mean_degree_(static_cast<double>(call.edges.csr.edges) /
-                     max<double>(call.edges.csr.rows, 1)),
-        neighbor_degree_(call.edges.degrees.sum_of_squares /
-                         max(static_cast<double>(call.edges.csr.edges), 1.0)),
-        replace_(call.options.replace) {}
-
-  double picks(int hop, int fanout) const {
-    const double degree = hop == 0 ? mean_degree_ : neighbor_degree_;
-    if (fanout == all_neighbors) return degree;
-    if (replace_) return fanout;
-    // Where degrees are skewed, many rows are shorter than the fanout even if their mean is not.
-    const bool skewed = neighbor_degree_ > 2 * mean_degree_;
-    return skewed ? fanout * degree / (fanout + degree) : std::fmin(fanout, degree);
-  }
-
-  /// How many different nodes that many picks reach.
-  double distinct(double picks) const {
-    const double popular =
-        nodes_ * std::fmax(mean_degree_, 1e-9) / std::fmax(neighbor_degree_, 1e-9);
-    return std::fmin(popular * std::log1p(picks / popular), nodes_ * -std::expm1(-picks / nodes_));
-  }
-
- private:
-  double nodes_;
-  double mean_degree_;
-  double neighbor_degree_;
-  bool replace_;
-};
 
 bool draws_nothing(const Call& call, int hops, bool saved) {
   for (int hop = 0; hop < hops; ++hop) {
@@ -54,7 +21,7 @@ bool draws_nothing(const Call& call, int hops, bool saved) {
 
 /// Bit h of `cuts` starts a new stage after hop h. Empty if a stage's trees are too large to draw.
 std::optional<Plan> cut_into_stages(const Job& job, unsigned cuts, std::int64_t roots) {
-  const GraphModel model(job.call);
+  const GraphModel model(job.call.edges.csr, job.call.edges.degrees, job.call.options.replace);
   const Csr& graph = job.call.edges.csr;
   Plan plan;
   auto max_rows = static_cast<double>(roots);
@@ -105,7 +72,8 @@ double cost_of(const Job& job, const Plan& plan) {
   const auto passes = static_cast<double>(ceil_div(job.width, plan.pass_columns));
   const auto width = static_cast<double>(job.width);
   const double table_row = width * job.real_size;
-  const double leaf_row = job.pass == Pass::gather ? width * job.scalar_size : table_row;
+  const double distance = job.reads_host_memory() ? tuning::host_row : 1;
+  const double leaf_row = job.pass == Pass::gather ? width * job.scalar_size * distance : table_row;
   const double pick = costs.pick * (job.call.options.weighted ? tuning::weighted_pick : 1);
   const double nodes = job.has_node_times() ? 0 : job.call.edges.csr.rows;
   double cost = 0;
@@ -199,7 +167,10 @@ void place_lists(const Job& job, Plan& plan, std::size_t spare) {
     Stage& stage = plan.stages[s];
     const bool reads_x = s + 1 == plan.stage_count && job.pass == Pass::gather;
     stage.tile_bytes =
-        tile_bytes_for(job, stage, plan.pass_columns * (reads_x ? job.scalar_size : job.real_size));
+        reads_x && job.reads_host_memory()
+            ? 0
+            : tile_bytes_for(job, stage,
+                             plan.pass_columns * (reads_x ? job.scalar_size : job.real_size));
     const std::int64_t per_list = bytes_per_list(job, stage);
     const std::int64_t rows = min(stage.max_rows, room / per_list);
     if (!stage.whole_rows && rows * 2 < stage.max_rows) stage.tile_bytes = 0;

@@ -41,6 +41,7 @@ struct Job {
   Machine machine;
   bool warp_level;
 
+  bool reads_host_memory() const { return call.cache.source != nullptr; }
   bool by_time() const { return drawing == Drawing::ahead && call.options.time.is_set(); }
   bool has_node_times() const { return by_time() && call.options.time.gives_nodes_times(); }
   /// No more than a row can give. all_neighbors remains only where no fanout can stand for it.

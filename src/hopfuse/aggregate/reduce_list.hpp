@@ -40,6 +40,24 @@ struct SpreadPack {
   }
 };
 
+/// A pack that takes a row from the cache if it is there.
+template <class Pack, class Scalar>
+struct CachedPack {
+  static constexpr int size = Pack::size;
+  using Loaded = typename Pack::Loaded;
+  const Pack& pack;
+  const CachedRows<Scalar>& cache;
+
+  KOKKOS_FORCEINLINE_FUNCTION Loaded load(MatrixRef<const Scalar> matrix, NodeId row) const {
+    const NodeId place = cache.places[row];
+    if (place != no_node) {
+      matrix = {cache.copies, matrix.rows, matrix.columns, cache.pitch, 1};
+      row = place;
+    }
+    return pack.load(matrix, row);
+  }
+};
+
 template <class Op, class Real, int N>
 struct Partial {
   Real values[N];
@@ -127,13 +145,18 @@ KOKKOS_FORCEINLINE_FUNCTION Partial<Op, Real, Pack::size> reduce_list(
 template <class Scalar, class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real reduce_column(const PickList<Real>& list,
                                                const MatrixRef<const Scalar>& from, int column,
-                                               bool take_max, bool average) {
-  const SpreadPack<Scalar, 1> pack(column, column + 1, 0, 1);
+                                               bool take_max, bool average,
+                                               const CachedRows<Scalar>& cache = {}) {
+  using Pack = SpreadPack<Scalar, 1>;
   const auto finish = [&](const auto& total) {
     return Finish<Real>(list, total.present, average)(total.values[0]);
   };
-  return take_max ? finish(reduce_list<MaxOf, true>(list, 0, list.size, from, pack))
-                  : finish(reduce_list<SumOf, true>(list, 0, list.size, from, pack));
+  const auto reduce = [&](const auto& pack) {
+    return take_max ? finish(reduce_list<MaxOf, true>(list, 0, list.size, from, pack))
+                    : finish(reduce_list<SumOf, true>(list, 0, list.size, from, pack));
+  };
+  const Pack pack(column, column + 1, 0, 1);
+  return cache.places != nullptr ? reduce(CachedPack<Pack, Scalar>{pack, cache}) : reduce(pack);
 }
 
 }  // namespace hopfuse::detail

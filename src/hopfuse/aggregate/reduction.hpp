@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "hopfuse/core/matrix_ref.hpp"
+#include "hopfuse/graph/row_cache.hpp"
 #include "hopfuse/sample/pick_list.hpp"
 
 namespace hopfuse::detail {
@@ -74,12 +75,29 @@ struct Destination {
   }
 };
 
+/// Where a GPU finds copies of some rows of a matrix that is in host memory.
+template <class Scalar>
+struct CachedRows {
+  const Scalar* copies = nullptr;
+  std::int64_t pitch = 0;
+  /// Null if there is no cache.
+  const NodeId* places = nullptr;
+
+  CachedRows() = default;
+  CachedRows(const CacheRef& cache, std::int64_t first_column)
+      : copies(cache.copies != nullptr ? static_cast<const Scalar*>(cache.copies) + first_column
+                                       : nullptr),
+        pitch(cache.pitch),
+        places(cache.places) {}
+};
+
 /// Reduces rows of `from` into row i of `to`, for the list of each row i.
 template <class Scalar>
 struct GatherTask {
   MatrixRef<const Scalar> from;
   MatrixRef<RealOf<Scalar>> to;
   bool average;
+  CachedRows<Scalar> cache = {};
 
   KOKKOS_FORCEINLINE_FUNCTION Destination<RealOf<Scalar>> destination(std::int64_t row) const {
     return {to.row(row), to.column_stride};

@@ -7,12 +7,15 @@
 
 namespace hopfuse {
 
-/// Further results of sample_aggregate, from the same draws. Scalar is the type of `x`.
+/// Further results of sample_aggregate, from the same draws, and its cache. Scalar is the type of
+/// `x`.
 template <class Scalar, class MemorySpace>
 struct ForwardExtras {
   /// Shaped as `out`: the reduction of the first hop's own features.
   std::optional<Features<RealOf<Scalar>, MemorySpace>> first_hop = std::nullopt;
   std::optional<Samples<MemorySpace>> samples = std::nullopt;
+  /// For features in pinned host memory. It must outlive the work.
+  const RowCache<MemorySpace>* cache = nullptr;
 };
 
 /// Further inputs of sample_aggregate_backward.
@@ -64,10 +67,11 @@ void sample_aggregate(const Exec& exec, const Graph<MemorySpace>& graph, const X
                                           typename Graph<MemorySpace>::memory_space>& extras = {}) {
   using Scalar = typename X::non_const_value_type;
   using Real = RealOf<Scalar>;
-  detail::forward<Exec, Scalar>(
-      exec, detail::make_call<Exec, X, Out>(graph, roots, options, extras.samples),
-      {detail::matrix_ref<const Scalar>(x), detail::matrix_ref<Real>(out),
-       detail::optional_ref<Real>(extras.first_hop)});
+  detail::Call call = detail::make_call<Exec, X, Out>(graph, roots, options, extras.samples);
+  if (extras.cache != nullptr) call.cache = extras.cache->ref();
+  detail::forward<Exec, Scalar>(exec, call,
+                                {detail::matrix_ref<const Scalar>(x), detail::matrix_ref<Real>(out),
+                                 detail::optional_ref<Real>(extras.first_hop)});
 }
 
 /// Adds to grad_x the gradient of sample_aggregate's result, exactly for the samples that it drew.

@@ -24,6 +24,9 @@ inline constexpr Costs cpu_costs{128, 2, 32, 300e3, 32};
 /// A pick by weight, relative to a uniform one.
 inline constexpr double weighted_pick = 6;
 
+/// A row that a GPU reads from host memory, relative to one in its own.
+inline constexpr double host_row = 20;
+
 /// With this many picks for each node, nearly all are reached, and finding out which does not pay.
 inline constexpr double picks_per_node_to_take_all = 4;
 
@@ -60,6 +63,7 @@ inline constexpr int ordered_blocks_per_processor = 2;
 inline constexpr int bytes_ahead = 16 << 10;
 inline constexpr int least_rows_ahead = 8;
 inline constexpr int most_rows_ahead = 64;
+inline constexpr int destinations_ahead = 8;
 /// Where it asks only for the start of a row, the hardware follows with the rest.
 inline constexpr int prefetched_bytes = 1024;
 

@@ -55,7 +55,26 @@ struct CopyRows {
 
   template <class Exec>
   void run(const Exec& exec) const {
+    if constexpr (is_host<Exec>) {
+      if (!to.empty() && to.column_stride == 1 && from.column_stride == 1) {
+        return parallel_for("hopfuse::copy_rows", exec, to.rows,
+                            [this](std::int64_t i) { copy_row(i); });
+      }
+    }
     for_each_entry("hopfuse::copy_rows", exec, to.rows, to.columns, *this);
+  }
+
+ private:
+  void copy_row(std::int64_t i) const {
+    constexpr std::int64_t ahead = 16;
+    const auto source = [&](std::int64_t row) {
+      return from.row(rows != nullptr ? rows[row] : row);
+    };
+    const std::int64_t bytes = to.columns * sizeof(T);
+    const auto* const coming = reinterpret_cast<const char*>(source(min(i + ahead, to.rows - 1)));
+    for (std::int64_t byte = 0; byte < min<std::int64_t>(bytes, 256) + 63; byte += 64)
+      prefetch(coming + min(byte, bytes - 1));
+    std::memcpy(to.row(i), source(i), bytes);
   }
 };
 

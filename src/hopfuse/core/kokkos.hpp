@@ -78,6 +78,12 @@ KOKKOS_FORCEINLINE_FUNCTION constexpr T round_up(T a, T multiple) {
   return ceil_div(a, multiple) * multiple;
 }
 
+/// Where a part starts, of `parts` equal ones of so many items.
+KOKKOS_FORCEINLINE_FUNCTION constexpr std::int64_t even_start(std::int64_t items, std::int64_t part,
+                                                              std::int64_t parts) {
+  return items * part / parts;
+}
+
 /// Of a number that is not 0.
 KOKKOS_FORCEINLINE_FUNCTION int highest_bit(std::uint32_t value) {
 #ifdef __CUDA_ARCH__

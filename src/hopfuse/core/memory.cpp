@@ -76,4 +76,19 @@ void request_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_
 #endif
 }
 
+std::shared_ptr<char> allocate_pinned(const std::string& what, std::size_t bytes) {
+  require_memory<Kokkos::HostSpace>(what, static_cast<double>(bytes));
+#ifdef KOKKOS_ENABLE_CUDA
+  void* data = nullptr;
+  if (cudaHostAlloc(&data, bytes, cudaHostAllocPortable | cudaHostAllocMapped) != cudaSuccess) {
+    cudaGetLastError();
+    fail<OutOfMemory>("not enough pinned memory for ", what, ": ",
+                      format_bytes(static_cast<double>(bytes)), " were refused");
+  }
+  return {static_cast<char*>(data), cudaFreeHost};
+#else
+  return {static_cast<char*>(::operator new(bytes)), [](char* data) { ::operator delete(data); }};
+#endif
+}
+
 }  // namespace hopfuse::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <string>
 
 #include "hopfuse/core/error.hpp"
@@ -17,6 +18,9 @@ std::string format_bytes(double bytes);
 /// Random row reads miss the TLB on ordinary pages, and many systems give huge ones only on
 /// request.
 void request_huge_pages(void* data, std::size_t bytes);
+
+/// Host memory that a GPU can read in place. Unlike a View, it may outlive Kokkos.
+std::shared_ptr<char> allocate_pinned(const std::string& what, std::size_t bytes);
 
 /// Linux grants more than it has and kills the process later, so ask first. The size is a double
 /// so that products of untrusted extents cannot wrap.

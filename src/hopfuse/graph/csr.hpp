@@ -12,6 +12,12 @@ struct DegreeStatistics {
   double sum_of_squares = 0;
 };
 
+/// Where a graph's rows lie in a larger one that is partitioned over ranks.
+struct Origin {
+  NodeId node = 0;
+  EdgeId edge = 0;
+};
+
 namespace detail {
 
 /// A graph as kernels see it. The offsets' width is a run-time choice: no inner loop reads them.

@@ -6,6 +6,7 @@
 
 #include "hopfuse/core/features.hpp"
 #include "hopfuse/graph/graph.hpp"
+#include "hopfuse/graph/row_cache.hpp"
 
 namespace hopfuse {
 
@@ -31,6 +32,10 @@ struct Dataset {
   std::variant<std::monostate, Features<float, MemorySpace>, Features<double, MemorySpace>,
                Features<BFloat16, MemorySpace>>
       x;
+  /// Holds `x` if that lies in pinned host memory, which a GPU reads in place; else null.
+  std::shared_ptr<const void> pinned_x;
+  /// Empty unless `x` is pinned.
+  RowCache<MemorySpace> x_cache;
   /// Class numbers, with -1 for an unlabelled node.
   Array<std::int64_t> labels;
   /// Takes the place of `labels` when these are fractional or several for each node.

@@ -91,12 +91,19 @@ class Graph {
     indexed.indexes_ = indexes;
     return indexed;
   }
+  const Origin& origin() const { return origin_; }
+  Graph at(const Origin& origin) const {
+    Graph part = *this;
+    part.origin_ = origin;
+    return part;
+  }
 
  private:
   std::shared_ptr<const void> arrays_;
   std::shared_ptr<const detail::Indexes> indexes_;
   detail::Csr csr_;
   DegreeStatistics degrees_;
+  Origin origin_;
 };
 
 namespace detail {

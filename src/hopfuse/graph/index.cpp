@@ -131,9 +131,11 @@ void fail_weight(const Exec& exec, const EdgeOrder& plain, const Weights<Exec>& 
         row(0) = row_of_edge(csr, e);
       });
   const double value = read_value(exec, weight.data());
-  fail("the weight of edge ", plain.ids != nullptr ? read_value(exec, plain.ids + e) : e,
+  fail("the weight of edge ",
+       plain.ids != nullptr ? read_value(exec, plain.ids + e) : plain.origin.edge + e,
        ", from node ", read_value(exec, csr.neighbors + e), " to node ",
-       read_value(exec, row.data()), ", is ", std::isnan(value) ? "NaN" : concat(value),
+       plain.origin.node + read_value(exec, row.data()), ", is ",
+       std::isnan(value) ? "NaN" : concat(value),
        ", but weights that steer a draw must be finite and not negative");
 }
 

@@ -31,6 +31,8 @@ namespace detail {
 struct EdgeOrder {
   Csr csr;
   DegreeStatistics degrees;
+  /// What rows and edge ids count from.
+  Origin origin = {};
   /// Null if an edge's id is its position.
   const EdgeId* ids = nullptr;
   const Time* times = nullptr;
@@ -60,7 +62,8 @@ Graph<typename Exec::memory_space> index_edges(const Exec& exec,
                                                const EdgeData<typename Exec::memory_space>& data,
                                                std::optional<IndexKind> only = std::nullopt) {
   static_assert(detail::is_backend<Exec>, "hopfuse runs on Serial, OpenMP and Cuda");
-  return graph.with(detail::build_indexes(exec, {graph.csr(), graph.degrees()}, data, only));
+  return graph.with(
+      detail::build_indexes(exec, {graph.csr(), graph.degrees(), graph.origin()}, data, only));
 }
 
 }  // namespace hopfuse

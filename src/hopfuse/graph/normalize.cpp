@@ -12,14 +12,14 @@ using Weights = EdgeWeights<typename Exec::memory_space>;
 
 /// For each node, how many before it have no self loop; and then how many have none in all.
 template <class Exec>
-Array<EdgeId, Exec> count_missing_loops(const Exec& exec, const Csr& csr) {
+Array<EdgeId, Exec> count_missing_loops(const Exec& exec, const Csr& csr, NodeId first) {
   const auto has_loop = allocate<bool*>(exec, "self loops", csr.rows);
   parallel_for(
       "hopfuse::clear_loops", exec, csr.rows,
       KOKKOS_LAMBDA(std::int64_t v) { has_loop(v) = false; });
   for_each_edge(
       "hopfuse::find_loops", exec, csr, KOKKOS_LAMBDA(NodeId row, EdgeId e) {
-        if (csr.neighbors[e] == row) has_loop(row) = true;
+        if (csr.neighbors[e] == first + row) has_loop(row) = true;
       });
   const auto missing = allocate<EdgeId*>(exec, "self loops", csr.rows + EdgeId{1});
   exclusive_sum(
@@ -30,7 +30,8 @@ Array<EdgeId, Exec> count_missing_loops(const Exec& exec, const Csr& csr) {
 
 template <class Exec>
 Array<double, Exec> inverse_roots_of_row_sums(const Exec& exec, const Csr& csr,
-                                              const Weights<Exec>& weights, const EdgeId* missing) {
+                                              const Weights<Exec>& weights, const EdgeId* missing,
+                                              NodeId first) {
   using Policy = Kokkos::TeamPolicy<Exec>;
   const auto sums = allocate<double*>(exec, "row sums", csr.rows);
   const bool weighted = weights.size() > 0;
@@ -55,7 +56,7 @@ Array<double, Exec> inverse_roots_of_row_sums(const Exec& exec, const Csr& csr,
       "hopfuse::check_row_sums", exec, csr.rows,
       KOKKOS_LAMBDA(std::int64_t v) { return !((sums(v) > 0) & (sums(v) <= DBL_MAX)); });
   if (bad) {
-    fail("the row of node ", *bad, " sums to ", read_value(exec, sums.data() + *bad),
+    fail("the row of node ", first + *bad, " sums to ", read_value(exec, sums.data() + *bad),
          " with its self loop, but gcn divides by the root of each row's sum, which must be "
          "positive and finite");
   }
@@ -67,11 +68,17 @@ Array<double, Exec> inverse_roots_of_row_sums(const Exec& exec, const Csr& csr,
 
 /// An added loop is the last of its row.
 template <class Real, class Exec>
-SparseMatrix<Real> gcn_matrix(const Exec& exec, const Csr& csr, const Weights<Exec>& weights) {
-  require(csr.rows == csr.columns, "the matrix is ", csr.rows, " x ", csr.columns,
+SparseMatrix<Real> gcn_matrix(const Exec& exec, const Csr& csr, const Weights<Exec>& weights,
+                              const MatrixPart* part) {
+  const NodeId rows = part != nullptr ? part->all_rows : csr.rows;
+  const NodeId first = part != nullptr ? part->first_row : 0;
+  require(rows == csr.columns, "the matrix is ", rows, " x ", csr.columns,
           ", but gcn needs a square one");
-  const auto missing = count_missing_loops(exec, csr);
-  const auto scales = inverse_roots_of_row_sums(exec, csr, weights, missing.data());
+  const auto missing = count_missing_loops(exec, csr, first);
+  const auto scales = inverse_roots_of_row_sums(exec, csr, weights, missing.data(), first);
+  const double* const column_scales =
+      part != nullptr ? part->complete(scales.data()) : scales.data();
+  const int* const places = part != nullptr ? part->places : nullptr;
   const EdgeId edges = csr.edges + read_value(exec, missing.data() + csr.rows);
   SparseMatrix<Real> matrix;
   EdgeId* const offsets =
@@ -83,13 +90,14 @@ SparseMatrix<Real> gcn_matrix(const Exec& exec, const Csr& csr, const Weights<Ex
       "hopfuse::normalize", exec, csr, KOKKOS_LAMBDA(NodeId row, EdgeId e) {
         const NodeId column = neighbors[e + missing(row)] = csr.neighbors[e];
         values[e + missing(row)] =
-            static_cast<Real>(scales(row) * (weighted ? weights[e] : 1) * scales(column));
+            static_cast<Real>(scales(row) * (weighted ? weights[e] : 1) *
+                              column_scales[places != nullptr ? places[column] : column]);
       });
   parallel_for(
       "hopfuse::add_loops", exec, csr.rows + EdgeId{1}, KOKKOS_LAMBDA(std::int64_t v) {
         const EdgeId start = offsets[v] = v == 0 ? 0 : csr.offset(v) + missing(v);
         if (v == 0 || missing(v) == missing(v - 1)) return;
-        neighbors[start - 1] = static_cast<NodeId>(v - 1);
+        neighbors[start - 1] = static_cast<NodeId>(first + v - 1);
         values[start - 1] = static_cast<Real>(scales(v - 1) * scales(v - 1));
       });
   exec.fence();
@@ -102,10 +110,11 @@ SparseMatrix<Real> gcn_matrix(const Exec& exec, const Csr& csr, const Weights<Ex
 
 template <class Real, class Exec>
 SparseMatrix<Real> normalized(const Exec& exec, const Csr& graph,
-                              const EdgeWeights<typename Exec::memory_space>& weights, Norm norm) {
+                              const EdgeWeights<typename Exec::memory_space>& weights, Norm norm,
+                              const MatrixPart* part) {
   require(weights.size() == 0 || weights.size() == graph.edges, "there are ", weights.size(),
           " weights, but ", graph.edges, " edges");
-  if (norm == Norm::gcn) return gcn_matrix<Real>(exec, graph, weights);
+  if (norm == Norm::gcn) return gcn_matrix<Real>(exec, graph, weights, part);
   SparseMatrix<Real> matrix{{graph, nullptr, norm == Norm::mean}};
   const auto differs = KOKKOS_LAMBDA(EdgeId e) { return weights[e] != 1; };
   if (!find_first("hopfuse::find_weights", exec, weights.size(), differs)) return matrix;
@@ -117,11 +126,11 @@ SparseMatrix<Real> normalized(const Exec& exec, const Csr& graph,
   return matrix;
 }
 
-#define HOPFUSE_INSTANTIATE(Exec)                                                        \
-  template SparseMatrix<float> normalized(const Exec&, const Csr&,                       \
-                                          const EdgeWeights<Exec::memory_space>&, Norm); \
-  template SparseMatrix<double> normalized(const Exec&, const Csr&,                      \
-                                           const EdgeWeights<Exec::memory_space>&, Norm);
+#define HOPFUSE_INSTANTIATE(Exec)                                                                \
+  template SparseMatrix<float> normalized(                                                       \
+      const Exec&, const Csr&, const EdgeWeights<Exec::memory_space>&, Norm, const MatrixPart*); \
+  template SparseMatrix<double> normalized(                                                      \
+      const Exec&, const Csr&, const EdgeWeights<Exec::memory_space>&, Norm, const MatrixPart*);
 HOPFUSE_FOR_EACH_BACKEND(HOPFUSE_INSTANTIATE)
 
 }  // namespace hopfuse::detail

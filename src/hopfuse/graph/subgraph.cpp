@@ -13,6 +13,7 @@ Dataset<typename Exec::memory_space> edges_between(const Exec& exec,
   if (csr.edges == 0) return data;
   require(static_cast<EdgeId>(data.times.size()) == csr.edges,
           "a window needs times, but the graph has none");
+  const Origin origin = data.graph.origin();
   const Time* const all_times = data.times.data();
   const double* const all_weights = data.weights.size() > 0 ? data.weights.data() : nullptr;
   const EdgeId* const all_ids = data.edge_ids.size() > 0 ? data.edge_ids.data() : nullptr;
@@ -39,10 +40,11 @@ Dataset<typename Exec::memory_space> edges_between(const Exec& exec,
         if (before(e + 1) == place) return;
         neighbors(place) = csr.neighbors[e];
         times(place) = all_times[e];
-        ids(place) = all_ids != nullptr ? all_ids[e] : e;
+        ids(place) = all_ids != nullptr ? all_ids[e] : origin.edge + e;
         if (all_weights != nullptr) weights(place) = all_weights[e];
       });
-  inside.graph = {exec, offsets, neighbors, csr.columns};
+  inside.graph =
+      Graph<typename Exec::memory_space>(exec, offsets, neighbors, csr.columns).at(origin);
   return inside;
 }
 

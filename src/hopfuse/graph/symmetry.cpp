@@ -6,10 +6,12 @@
 namespace hopfuse {
 
 template <class Exec>
-bool is_symmetric(const Exec& exec, const Graph<typename Exec::memory_space>& graph) {
+bool is_symmetric(const Exec& exec, const Graph<typename Exec::memory_space>& graph,
+                  const Ranks& ranks) {
   using Runs = detail::EdgeRuns<Exec>;
   const detail::Csr csr = graph.csr();
-  if (csr.rows != csr.columns) return false;
+  if (ranks.sum(std::int64_t{csr.rows}) != csr.columns) return false;
+  const NodeId first = graph.origin().node;
   std::uint64_t imbalance = 0;
   // An edge adds f(u) g(v) - f(v) g(u) for two hashes f and g, which its reverse takes away.
   Kokkos::parallel_reduce(
@@ -24,16 +26,18 @@ bool is_symmetric(const Exec& exec, const Graph<typename Exec::memory_space>& gr
             hashes += bits;
             turned += bits << 32 | bits >> 32;
           }
-          const std::uint64_t own = hash.bits(row);
+          const std::uint64_t own = hash.bits(first + row);
           sum += hashes * (own << 32 | own >> 32) - own * turned;
         });
       },
       imbalance);
-  return imbalance == 0;
+  std::uint64_t total = 0;
+  for (const std::int64_t part : ranks.gather(static_cast<std::int64_t>(imbalance))) total += part;
+  return total == 0;
 }
 
 #define HOPFUSE_INSTANTIATE(Exec) \
-  template bool is_symmetric(const Exec&, const Graph<Exec::memory_space>&);
+  template bool is_symmetric(const Exec&, const Graph<Exec::memory_space>&, const Ranks&);
 HOPFUSE_FOR_EACH_BACKEND(HOPFUSE_INSTANTIATE)
 
 }  // namespace hopfuse

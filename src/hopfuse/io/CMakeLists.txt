@@ -14,13 +14,16 @@ hopfuse_enable_warnings(hopfuse-io-plain)
 
 add_library(hopfuse-io
   $<TARGET_OBJECTS:hopfuse-io-plain>
+  ../dist/files.cpp
   ../nn/checkpoint.cpp
   atomic_file.cpp
   hdf5/arrays.cpp
   hdf5/graph_reader.cpp
   hdf5/object.cpp
+  hdf5/part_reader.cpp
   hdf5/sparse.cpp
   host_file.cpp
+  load_features.cpp
   node_table.cpp
   output_file.cpp
   raw_graph.cpp

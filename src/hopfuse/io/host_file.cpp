@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "hopfuse/io/hdf5/graph_reader.hpp"
+#include "hopfuse/io/hdf5/part_reader.hpp"
 #include "hopfuse/io/hdf5/sparse.hpp"
 #include "hopfuse/io/text/readers.hpp"
 #include "hopfuse/io/triples.hpp"
@@ -152,7 +153,7 @@ HostFile finish(RawGraph&& raw, NodeTables tables, const std::optional<Object>& 
   file.notes = raw.notes;
   static_cast<Dataset<Kokkos::HostSpace>&>(file) = assemble(raw, options);
   if (tables.features) {
-    require(tables.features->rows == file.graph.num_sources(),
+    require(tables.features->rows == raw.own_sources.value_or(file.graph.num_sources()),
             misfit(*tables.features, file.graph.num_sources()));
     file.feature_width = tables.features->columns;
   }
@@ -189,6 +190,18 @@ HostFile read_on_host(const std::string& path, const ReadOptions& options) {
     };
     return finish(read_text(), {}, std::nullopt, options);
   });
+}
+
+HostFile read_part_on_host(const std::string& path, const ReadOptions& options, int part,
+                           int parts) {
+  // What the other options ask for is done already.
+  ReadOptions plain;
+  plain.parts = options.parts;
+  plain.progress = options.progress;
+  NodeTables tables;
+  RawGraph raw =
+      hdf5::read_part(Object::open_file(path, options.follow_links), plain, part, parts, tables);
+  return finish(std::move(raw), std::move(tables), std::nullopt, plain);
 }
 
 }  // namespace hopfuse::detail

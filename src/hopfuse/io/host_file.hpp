@@ -14,4 +14,12 @@ struct HostFile {
 /// Finds the format, and calls its reader. The caller holds an hdf5::QuietErrors.
 HostFile read_on_host(const std::string& path, const ReadOptions& options);
 
+/// The same for one run of rows of a file that hdf5::can_read_in_parts.
+HostFile read_part_on_host(const std::string& path, const ReadOptions& options, int part,
+                           int parts);
+
+template <class Exec>
+GraphFile<typename Exec::memory_space> load_into(const Exec& exec, HostFile host,
+                                                 const ReadOptions& options);
+
 }  // namespace hopfuse::detail

@@ -1,5 +1,7 @@
 #include "hopfuse/io/output_file.hpp"
 
+#include <set>
+
 #include "hopfuse/io/atomic_file.hpp"
 #include "hopfuse/io/hdf5/graph_reader.hpp"
 
@@ -42,6 +44,7 @@ struct OutputFile::State {
   Progress progress;
   AtomicFile file;
   Handle root;
+  std::set<std::string> written_in_parts;
 
   State(const std::string& final_path, Progress on_progress)
       : path(final_path), progress(std::move(on_progress)), file(final_path) {
@@ -92,19 +95,24 @@ const std::string& OutputFile::draft_path() const { return state_->file.draft();
 
 template <class Exec, class T>
 void OutputFile::write_rows(const Exec& exec, const std::string& name,
-                            const MatrixRef<const T>& rows,
+                            const MatrixRef<const T>& rows, std::optional<std::int64_t> first_row,
                             const std::vector<std::int64_t>& shape) {
   using Stored = std::conditional_t<std::is_same_v<T, BFloat16>, float, T>;
   state_->guarded([&] {
     double per_row = 1;
     for (std::size_t axis = 1; axis < shape.size(); ++axis)
       per_row *= static_cast<double>(shape[axis]);
-    require(shape[0] == rows.rows && per_row == static_cast<double>(rows.columns),
+    require((first_row ? *first_row + rows.rows <= shape[0] : shape[0] == rows.rows) &&
+                per_row == static_cast<double>(rows.columns),
             "the shape given for ", name, " does not match its View");
-    state_->file.require_space(static_cast<double>(rows.rows) * per_row * sizeof(Stored));
+    const bool is_new = !first_row || state_->written_in_parts.insert(name).second;
+    if (is_new)
+      state_->file.require_space(static_cast<double>(shape[0]) * per_row * sizeof(Stored));
     const Handle type = stored_type<Stored>();
     const Handle in_file = make_space(shape);
-    const Handle dataset = state_->create(name, type, in_file);
+    const Handle dataset =
+        is_new ? state_->create(name, type, in_file)
+               : Handle(H5Dopen2(state_->root, name.c_str(), H5P_DEFAULT), "open " + name);
     if (rows.empty()) return;
     exec.fence();
     const std::int64_t step =
@@ -121,7 +129,7 @@ void OutputFile::write_rows(const Exec& exec, const std::string& name,
                   block);
       const T* const values = direct ? block.data : staged.data();
       if (!std::is_same_v<T, Stored>) widened.assign(values, values + block.rows * block.columns);
-      first[0] = row;
+      first[0] = first_row.value_or(0) + row;
       block_shape[0] = block.rows;
       const std::vector<hsize_t> count(block_shape.begin(), block_shape.end());
       H5Sselect_hyperslab(in_file, H5S_SELECT_SET, first.data(), nullptr, count.data(), nullptr);
@@ -129,8 +137,8 @@ void OutputFile::write_rows(const Exec& exec, const std::string& name,
       hdf5::check(H5Dwrite(dataset, type, in_memory, in_file, H5P_DEFAULT,
                            widened.empty() ? static_cast<const void*>(values) : widened.data()),
                   "write " + name);
-      report(state_->progress, "writing " + name, static_cast<double>(row + block.rows),
-             static_cast<double>(rows.rows));
+      report(state_->progress, "writing " + name, static_cast<double>(first[0] + block.rows),
+             static_cast<double>(shape[0]));
     }
   });
 }
@@ -154,7 +162,7 @@ void OutputFile::write_graph(const Exec& exec, const Dataset<typename Exec::memo
   const Csr& csr = data.graph.csr();
   const auto write_vector = [&](const std::string& name, const auto* values, std::int64_t size) {
     write_rows(exec, name, MatrixRef<std::remove_pointer_t<decltype(values)>>{values, size, 1, 1},
-               {size});
+               std::nullopt, {size});
   };
   const auto write_part = [&](const std::string& name, const auto& view, std::int64_t rows) {
     const auto has = static_cast<std::int64_t>(view.extent(0));
@@ -164,7 +172,8 @@ void OutputFile::write_graph(const Exec& exec, const Dataset<typename Exec::memo
   };
   const EdgeId zero = 0;
   if (csr.offsets == nullptr) {
-    write_rows(Host(), "/adjacency/indptr", MatrixRef<const EdgeId>{&zero, 1, 1, 1}, {1});
+    write_rows(Host(), "/adjacency/indptr", MatrixRef<const EdgeId>{&zero, 1, 1, 1}, std::nullopt,
+               {1});
   } else if (csr.wide_offsets) {
     write_vector("/adjacency/indptr", static_cast<const EdgeId*>(csr.offsets),
                  csr.rows + EdgeId{1});
@@ -207,16 +216,21 @@ void OutputFile::describe_times(const std::string& name, std::int64_t time_scale
   }
 }
 
-void OutputFile::commit() {
+void OutputFile::close() {
   state_->guarded([&] {
     hdf5::check(H5Fflush(state_->root, H5F_SCOPE_LOCAL), "write it");
     hdf5::check(H5Fclose(state_->root.release()), "write it");
-    state_->file.commit();
   });
+}
+
+void OutputFile::commit() {
+  close();
+  state_->guarded([&] { state_->file.commit(); });
 }
 
 #define HOPFUSE_INSTANTIATE_TYPE(Exec, T)                                                          \
   template void OutputFile::write_rows(const Exec&, const std::string&, const MatrixRef<const T>&, \
+                                       std::optional<std::int64_t>,                                \
                                        const std::vector<std::int64_t>&);
 #define HOPFUSE_INSTANTIATE(Exec)              \
   HOPFUSE_INSTANTIATE_TYPE(Exec, float)        \

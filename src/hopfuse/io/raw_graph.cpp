@@ -178,13 +178,14 @@ Dataset<Kokkos::HostSpace> assemble(RawGraph& raw, const ReadOptions& options) {
     group_into_rows(raw, options.parts.edge_ids || raw.weights.size() + raw.times.size() > 0);
   }
   Dataset<Kokkos::HostSpace> data;
-  data.graph = {Host(), raw.offsets, raw.sources, raw.columns};
+  data.graph =
+      Graph<Kokkos::HostSpace>(Host(), raw.offsets, raw.sources, raw.columns).at(raw.origin);
   data.weights = raw.weights;
   data.times = raw.times;
   data.time_scale = raw.time_scale;
   data.dated = raw.dated;
   if (options.parts.edge_ids) data.edge_ids = raw.edge_ids;
-  data.node_names = std::move(raw.names);
+  if (options.parts.names) data.node_names = std::move(raw.names);
   return data;
 }
 

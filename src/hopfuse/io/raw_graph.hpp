@@ -18,6 +18,9 @@ struct RawGraph {
   std::int64_t columns = 0;
   /// Whether the size is only a guess from the largest id, so that node data may raise it.
   bool size_is_open = false;
+  /// For one part of a graph: where it lies, and how many rows of features go with it.
+  Origin origin;
+  std::optional<std::int64_t> own_sources;
 
   /// Either the offsets of compressed rows, or each edge's row.
   HostArray<EdgeId> offsets;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,7 @@ struct Parts {
   bool weights = true;
   bool times = true;
   bool edge_ids = true;
+  bool names = true;
 };
 
 /// Each field is the program's flag of the same name, which is how error messages refer to it.
@@ -49,6 +51,10 @@ struct ReadOptions {
   bool follow_links = false;
 
   Precision precision = Precision::automatic;
+  /// Whether features that do not fit a GPU, or `device_memory` bytes of it, may stay in pinned
+  /// host memory. The program sets it wherever it samples.
+  bool host_features = false;
+  std::optional<std::size_t> device_memory;
   Parts parts;
   Progress progress;
 };

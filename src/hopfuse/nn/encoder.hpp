@@ -7,16 +7,15 @@
 
 namespace hopfuse::nn {
 
-/// Writes each root's nested mean, and beside it its own row, into a linear layer's input.
-template <class Exec, class Roots>
-void gather_inputs(const Exec& exec, const Graph<typename Exec::memory_space>& graph,
-                   const Matrix<Exec>& x, const Roots& roots, const AggregateOptions& options,
-                   const Matrix<Exec>& input) {
+/// Writes each root's own row into a linear layer's input. Returns the place for its nested mean.
+template <class Exec>
+Matrix<Exec> copy_own_rows(const Exec& exec, const Matrix<Exec>& x, const NodeId* roots,
+                           const Matrix<Exec>& input) {
   const auto width = static_cast<std::int64_t>(x.extent(1));
   detail::CopyRows<float>{detail::matrix_ref<float>(columns_of(input, width, width)),
-                          detail::matrix_ref<const float>(x), roots.data()}
+                          detail::matrix_ref<const float>(x), roots}
       .run(exec);
-  sample_aggregate(exec, graph, x, roots, columns_of(input, 0, width), options);
+  return columns_of(input, 0, width);
 }
 
 /// Linear, ReLU and linear, for up to so many rows.
@@ -42,9 +41,11 @@ class Perceptron {
 
   void backward(const Exec& exec, const Matrix<Exec>& input, const Matrix<Exec>& grad_output,
                 const Dropout& drop, const Matrix<Exec>& grad_input = {}) const {
-    linear_backward(exec, second_, hidden_, grad_output, grad_hidden_);
-    relu_backward(exec, columns_of(hidden_, 0, width_), grad_hidden_, drop);
-    linear_backward(exec, first_, input, grad_hidden_, grad_input);
+    const Matrix<Exec> hidden = rows_of(hidden_, 0, input.extent(0));
+    const Matrix<Exec> grad_hidden = rows_of(grad_hidden_, 0, input.extent(0));
+    linear_backward(exec, second_, hidden, grad_output, grad_hidden);
+    relu_backward(exec, columns_of(hidden, 0, width_), grad_hidden, drop);
+    linear_backward(exec, first_, input, grad_hidden, grad_input);
   }
 
  private:

@@ -183,10 +183,12 @@ class Kg : public Model<Exec> {
     const Matrix<Exec> input = make_linear_input(exec, run, 2 * width_);
     const Perceptron<Exec> layers(exec, this->parameters[first_layer],
                                   this->parameters[second_layer], run, false);
-    this->for_runs_of_nodes(exec, nodes, run, [&](std::int64_t first, const auto& roots) {
-      encode(exec, layers, roots, options_with(this->evaluation_seed()),
-             rows_of(input, 0, roots.size()), rows_of(encoded, first, roots.size()));
-    });
+    this->for_runs_of_nodes(
+        exec, 0, nodes, ceil_div<std::int64_t>(nodes, max<std::int64_t>(run, 1)),
+        [&](std::int64_t first, const auto& roots) {
+          encode(exec, layers, roots, options_with(this->evaluation_seed()),
+                 rows_of(input, 0, roots.size()), rows_of(encoded, first, roots.size()));
+        });
     return encoded;
   }
 
@@ -223,7 +225,9 @@ class Kg : public Model<Exec> {
   void encode(const Exec& exec, const Perceptron<Exec>& layers, const Roots& roots,
               const AggregateOptions& options, const Matrix<Exec>& input,
               const Matrix<Exec>& encoded) const {
-    gather_inputs(exec, facts_.graph, this->parameters[entity_table].value, roots, options, input);
+    const Matrix<Exec>& x = this->parameters[entity_table].value;
+    sample_aggregate(exec, facts_.graph, x, roots, copy_own_rows(exec, x, roots.data(), input),
+                     options);
     layers.forward(exec, input, encoded);
     if (is_residual()) add_or_clear(exec, ref(encoded), ref(columns_of(input, width_, width_)));
   }

@@ -24,9 +24,11 @@ struct DropEntries {
   KOKKOS_FORCEINLINE_FUNCTION void operator()(std::int64_t i, std::int64_t group) const {
     std::uint64_t bits = 0;
     if (dropped > 0) {
+      const std::int64_t row = drop.rows != nullptr ? drop.rows[i] : i;
       // Past the forks that sampling takes.
-      bits =
-          RandomStream(drop.step->second_seed).fork(16 + drop.layer).bits(i * from.columns + group);
+      bits = RandomStream(drop.step->second_seed)
+                 .fork(16 + drop.layer)
+                 .bits(row * from.columns + group);
     }
     const float scale = kept_scale * (row_scales != nullptr ? row_scales[i] : 1);
     const auto count = static_cast<int>(min<std::int64_t>(run, from.columns - group * run));

@@ -40,6 +40,8 @@ struct Dropout {
   double rate = 0;
   const Step* step = nullptr;
   int layer = 0;
+  /// Null, or the number that each row has in the whole batch, of which this rank has a part.
+  const int* rows = nullptr;
 };
 
 /// Its own backward pass too. `row_scales`, if given, multiply the rows as well.

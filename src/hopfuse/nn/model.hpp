@@ -71,7 +71,8 @@ class Model {
   virtual void update(const Exec& exec, int slot) {
     parameters.update(exec, recipe.adam, step(slot));
   }
-  /// A row for each node. It may be overwritten by the next call of any member.
+  /// A row for each node, or for this rank's run of them. It may be overwritten by the next call of
+  /// any member.
   virtual Matrix<Exec> predict(const Exec& exec) = 0;
   virtual Scores evaluate(const Exec& exec, const Matrix<Exec>& predicted, Split split) = 0;
 
@@ -80,17 +81,22 @@ class Model {
     return Kokkos::View<const std::uint64_t, Space>(address);
   }
   Seed evaluation_seed() const { return stream_for(recipe.seed, Purpose::evaluation).bits(0); }
-  Dropout dropout_of(int slot, int layer) const { return {recipe.dropout, step(slot), layer}; }
+  Dropout dropout_of(int slot, int layer, const int* rows = nullptr) const {
+    return {recipe.dropout, step(slot), layer, rows};
+  }
 
-  /// Calls use(first node, the nodes) for runs of up to `length` of all the nodes.
+  /// Calls use(nodes before, the nodes) for that many equal runs of the nodes from `first` to
+  /// `end`.
   template <class Visit>
-  static void for_runs_of_nodes(const Exec& exec, NodeId nodes, std::int64_t length,
+  static void for_runs_of_nodes(const Exec& exec, NodeId first, NodeId end, std::int64_t runs,
                                 const Visit& use) {
     const auto all =
-        detail::ordered_nodes(exec, {nullptr, nullptr, true, nodes, nodes}, NodeOrder::none);
-    for (std::int64_t first = 0; first < nodes; first += length) {
-      use(first,
-          Kokkos::subview(all, std::pair(first, std::min<std::int64_t>(first + length, nodes))));
+        detail::ordered_nodes(exec, {nullptr, nullptr, true, end, end}, NodeOrder::none);
+    for (std::int64_t run = 0; run < runs; ++run) {
+      const std::int64_t before = detail::even_start(end - first, run, runs);
+      use(before,
+          detail::Array<NodeId, Exec>(all.data() + first + before,
+                                      detail::even_start(end - first, run + 1, runs) - before));
     }
     exec.fence();
   }
@@ -109,7 +115,7 @@ using ModelPointer = std::unique_ptr<Model<Exec>>;
 
 template <class Exec>
 ModelPointer<Exec> make_model(const Exec& exec, const Dataset<typename Exec::memory_space>& data,
-                              Recipe recipe, Use use);
+                              Recipe recipe, Use use, const Parallel<Exec>& parallel);
 
 template <class Exec>
 ModelPointer<Exec> make_model(const Exec& exec, const Facts<typename Exec::memory_space>& facts,

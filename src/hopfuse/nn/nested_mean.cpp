@@ -16,11 +16,9 @@ class NestedMean : public NodeModel<Exec> {
                         task) {}
 
   void start_training(const Exec& exec) override {
-    const int size = this->batches_.size;
+    const int size = this->part_size();
     for (Slot& slot : slots_) {
-      slot = {detail::allocate<NodeId*>(exec, "batch", size),
-              detail::allocate<int*>(exec, "batch", size),
-              make_linear_input(exec, size, 2 * this->recipe.inputs)};
+      slot = {this->make_part(exec, size), make_linear_input(exec, size, 2 * this->recipe.inputs)};
     }
     layers_ = {exec, this->parameters[0], this->parameters[1], size, true};
     scores_ = make_features<float>(exec, "scores", size, this->recipe.outputs);
@@ -28,47 +26,52 @@ class NestedMean : public NodeModel<Exec> {
   }
 
   void prepare(const Exec& exec, int slot) override {
-    const Slot& batch = slots_[slot];
-    this->choose_batch(exec, slot, batch.roots.data(), batch.labels.data());
-    gather(exec, batch.roots, this->seed_at(&this->step(slot)->seed), batch.input);
+    BatchPart<Exec>& batch = slots_[slot].batch;
+    this->choose_batch(exec, slot, batch);
+    gather(exec, detail::Array<NodeId, Exec>(batch.roots.data(), batch.size),
+           this->seed_at(&this->step(slot)->seed), slots_[slot].input);
   }
 
   void learn(const Exec& exec, int slot) override {
-    const Slot& batch = slots_[slot];
-    const Dropout drop = this->dropout_of(slot, 0);
-    layers_.forward(exec, batch.input, scores_, drop);
-    loss_and_gradient(exec, Loss::cross_entropy, scores_,
+    const BatchPart<Exec>& batch = slots_[slot].batch;
+    if (batch.size == 0) return Kokkos::deep_copy(exec, this->parameters.dense_gradients(), 0.0F);
+    const Matrix<Exec> input = rows_of(slots_[slot].input, 0, batch.size);
+    const Matrix<Exec> scores = rows_of(scores_, 0, batch.size);
+    const Dropout drop = this->dropout_of(slot, 0, batch.places.data());
+    layers_.forward(exec, input, scores, drop);
+    loss_and_gradient(exec, Loss::cross_entropy, scores,
                       {batch.labels.data(), this->step(slot), this->losses.data()});
-    layers_.backward(exec, batch.input, scores_, drop);
+    layers_.backward(exec, input, scores, drop);
   }
 
   Matrix<Exec> predict(const Exec& exec) override {
     const Recipe& r = this->recipe;
-    const NodeId nodes = this->task_.graph.num_nodes();
-    const std::int64_t run = rows_to_predict_at_once(nodes, 2 * r.inputs + r.hidden);
-    const Matrix<Exec> scores = make_features<float>(exec, "scores", nodes, r.outputs);
+    const auto [first, end] = this->predicted_nodes();
+    const Ranks owners = this->task_.parallel.owners();
+    const std::int64_t run =
+        rows_to_predict_at_once(end - first, (2 * r.inputs + r.hidden) * owners.size());
+    const std::int64_t runs =
+        owners.max(detail::ceil_div<std::int64_t>(end - first, std::max<std::int64_t>(run, 1)));
+    const Matrix<Exec> scores = make_features<float>(exec, "scores", end - first, r.outputs);
     const Matrix<Exec> inputs = make_linear_input(exec, run, 2 * r.inputs);
     const Perceptron<Exec> layers(exec, this->parameters[0], this->parameters[1], run, false);
-    this->for_runs_of_nodes(exec, nodes, run, [&](std::int64_t first, const auto& roots) {
-      const Matrix<Exec> input = rows_of(inputs, 0, roots.size());
-      gather(exec, roots, this->evaluation_seed(), input);
-      layers.forward(exec, input, rows_of(scores, first, roots.size()));
+    this->for_runs_of_nodes(exec, first, end, runs, [&](std::int64_t before, const auto& roots) {
+      gather(exec, roots, this->evaluation_seed(), inputs);
+      layers.forward(exec, rows_of(inputs, 0, roots.size()), rows_of(scores, before, roots.size()));
     });
     return scores;
   }
 
  private:
   struct Slot {
-    detail::Array<NodeId, Exec> roots;
-    detail::Array<int, Exec> labels;
+    BatchPart<Exec> batch;
     Matrix<Exec> input;
   };
 
-  template <class Roots>
-  void gather(const Exec& exec, const Roots& roots, const Seed& seed,
-              const Matrix<Exec>& input) const {
-    gather_inputs(exec, this->task_.graph, this->task_.x, roots,
-                  this->mean_over(this->recipe.selection(this->recipe.fanouts, seed)), input);
+  void gather(const Exec& exec, const detail::Array<NodeId, Exec>& roots, const Seed& seed,
+              const Matrix<Exec>& inputs) const {
+    this->gather_inputs(exec, roots, this->recipe.selection(this->recipe.fanouts, seed),
+                        rows_of(inputs, 0, roots.size()));
   }
 
   std::array<Slot, slot_count> slots_;

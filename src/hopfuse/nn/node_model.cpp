@@ -3,6 +3,7 @@
 #include "hopfuse/core/search.hpp"
 #include "hopfuse/core/transfer.hpp"
 #include "hopfuse/graph/subgraph.hpp"
+#include "hopfuse/nn/encoder.hpp"
 
 namespace hopfuse::nn {
 namespace {
@@ -33,18 +34,24 @@ void choose_edges(const Exec& exec, Dataset<typename Exec::memory_space> data, R
   }
   task.graph = index_edges(exec, data.graph, {data.weights, data.times, data.edge_ids}, kind);
   task.weights = data.weights;
+  task.source.graph = task.graph;
+  task.source.x = data.x;
+  task.source.pinned_x = data.pinned_x;
+  task.source.x_cache = data.x_cache;
 }
 
 /// Each node's Split, or -1.
 template <class Exec>
 std::vector<int> assign_splits(const Exec& exec, const Dataset<typename Exec::memory_space>& data,
-                               const std::vector<int>& labels, std::uint64_t seed) {
+                               const std::vector<int>& labels, std::uint64_t seed,
+                               const Ranks& owners) {
   const auto nodes = static_cast<std::int64_t>(labels.size());
-  if (lacks_masks(data)) {
-    const std::int64_t labelled = nodes - std::count(labels.begin(), labels.end(), -1);
+  if (lacks_masks(data, owners)) {
+    const auto before = owners.starts(nodes - std::count(labels.begin(), labels.end(), -1));
+    const std::int64_t labelled = before.back();
     const RandomPermutation shuffle{stream_for(seed, Purpose::split), labelled};
     std::vector<int> splits(nodes, -1);
-    for (std::int64_t v = 0, seen = 0; v < nodes; ++v) {
+    for (std::int64_t v = 0, seen = before[owners.rank()]; v < nodes; ++v) {
       if (labels[v] >= 0)
         splits[v] = static_cast<int>(max<std::int64_t>(shuffle(seen++) * 5 / labelled - 2, 0));
     }
@@ -61,7 +68,8 @@ std::vector<int> assign_splits(const Exec& exec, const Dataset<typename Exec::me
     for (std::size_t v = 0; v < mask.size(); ++v) {
       if (mask[v] == 0) continue;
       if (splits[v] != unmasked)
-        fail("node ", v, " is in both ", mask_names[splits[v]], " and ", mask_names[split]);
+        fail("node ", data.graph.origin().node + v, " is in both ", mask_names[splits[v]], " and ",
+             mask_names[split]);
       splits[v] = split;
     }
   }
@@ -71,41 +79,49 @@ std::vector<int> assign_splits(const Exec& exec, const Dataset<typename Exec::me
 template <class Exec>
 void take_labels(const Exec& exec, const Dataset<typename Exec::memory_space>& data, Recipe& recipe,
                  NodeTask<Exec>& task) {
+  const Ranks owners = task.parallel.owners();
   require(data.label_values.size() == 0, "the labels are not one whole class number for each node");
-  require(data.labels.size() > 0, "it has no labels; give them with --labels");
+  require(data.labels.size() > 0 || data.graph.num_nodes() == 0,
+          "it has no labels; give them with --labels");
   const std::vector<std::int64_t> given = to_vector(exec, data.labels);
   require(given.size() == task.x.extent(0), "there are ", given.size(), " labels, but ",
           task.x.extent(0), " nodes");
   // More classes than nodes cannot all be in use, so such a label is a code or a mistake.
   const std::int64_t limit =
-      recipe.outputs > 0
-          ? recipe.outputs
-          : min(max_classes, max<std::int64_t>(static_cast<std::int64_t>(given.size()), 16));
+      recipe.outputs > 0 ? recipe.outputs
+                         : min(max_classes, max<std::int64_t>(data.graph.num_sources(), 16));
   for (std::size_t v = 0; v < given.size(); ++v) {
-    require(given[v] >= -1 && given[v] < limit, "the label of node ", v, " is ", given[v],
-            ", but must be 0 to ", limit - 1, ", or -1 for none");
+    require(given[v] >= -1 && given[v] < limit, "the label of node ", data.graph.origin().node + v,
+            " is ", given[v], ", but must be 0 to ", limit - 1, ", or -1 for none");
   }
   const std::vector<int> labels(given.begin(), given.end());
-  if (recipe.outputs == 0) recipe.outputs = *std::max_element(labels.begin(), labels.end()) + 1;
-  const std::vector<int> splits = assign_splits(exec, data, labels, recipe.seed);
+  const std::int64_t largest =
+      owners.max(labels.empty() ? -1 : *std::max_element(labels.begin(), labels.end()));
+  if (recipe.outputs == 0) recipe.outputs = largest + 1;
+  const std::vector<int> splits = assign_splits(exec, data, labels, recipe.seed, owners);
   std::array<std::vector<NodeId>, 3> members;
   for (std::size_t v = 0; v < labels.size(); ++v) {
     if (splits[v] >= 0 && labels[v] >= 0) members[splits[v]].push_back(static_cast<NodeId>(v));
   }
-  require(!members[0].empty(), "no node to train on has a label");
+  const auto before = owners.starts(static_cast<std::int64_t>(members[0].size()));
+  task.first_example = before[owners.rank()];
+  task.examples = before.back();
+  require(task.examples > 0, "no node to train on has a label");
   for (int split = 0; split < 3; ++split)
     task.splits[split] = to_array(exec, "split", members[split]);
   task.labels = to_array(exec, "labels", labels);
 }
 
+/// The scores are those of the nodes from `first` on.
 template <class Exec>
-std::int64_t count_right(const Exec& exec, const MatrixRef<float>& scores,
+std::int64_t count_right(const Exec& exec, const MatrixRef<float>& scores, NodeId first,
                          const Array<NodeId, Exec>& nodes, const int* labels) {
   std::int64_t right = 0;
   Kokkos::parallel_reduce(
       "hopfuse::count_right", Range<Exec>(exec, 0, nodes.size()),
       KOKKOS_LAMBDA(std::int64_t i, std::int64_t & count) {
-        const float* const row = scores.row(nodes(i));
+        if (nodes(i) < first || nodes(i) - first >= scores.rows) return;
+        const float* const row = scores.row(nodes(i) - first);
         int best = 0;
         for (int c = 1; c < scores.columns; ++c) best = row[c] > row[best] ? c : best;
         count += static_cast<int>(best == labels[nodes(i)]);
@@ -115,14 +131,43 @@ std::int64_t count_right(const Exec& exec, const MatrixRef<float>& scores,
 }
 
 template <class Exec>
-void write_batch(const Exec& exec, const Batches& batches, Step* step, const NodeId* nodes,
-                 const int* all_labels, NodeId* roots, int* labels) {
+void write_even_part(const Exec& exec, const Batches& batches, Step* step,
+                     const NodeTask<Exec>& task, const BatchPart<Exec>& part) {
+  const NodeId* const nodes = task.splits[0].data();
+  const int* const labels = task.labels.data();
+  const int first = task.parallel.ranks.rank() * part.size;
   parallel_for(
-      "hopfuse::choose_batch", exec, batches.size, KOKKOS_LAMBDA(std::int64_t i) {
-        const Batches::Choice choice = batches(*step, i);
-        roots[i] = nodes[choice.example];
-        labels[i] = choice.is_padding ? -1 : all_labels[roots[i]];
+      "hopfuse::choose_batch", exec, part.size, KOKKOS_LAMBDA(std::int64_t i) {
+        if (i == 0 && first > 0) batches(*step, 0);
+        const Batches::Choice choice = batches(*step, first + i);
+        const NodeId root = part.roots(i) = nodes[choice.example];
+        part.labels(i) = choice.is_padding || first + i >= batches.size ? -1 : labels[root];
+        part.places(i) = static_cast<int>(first + i);
       });
+}
+
+/// Takes the roots whose rows the rank has, and returns their number.
+template <class Exec>
+int write_owned_part(const Exec& exec, const Batches& batches, Step* step,
+                     const NodeTask<Exec>& task, const BatchPart<Exec>& part) {
+  const auto nodes = task.splits[0];
+  const int* const labels = task.labels.data();
+  const std::int64_t first = task.first_example;
+  int count = 0;
+  Kokkos::parallel_scan(
+      "hopfuse::choose_batch", Range<Exec>(exec, 0, batches.size),
+      KOKKOS_LAMBDA(std::int64_t i, int& before, bool final) {
+        const Batches::Choice choice = batches(*step, i);
+        const std::int64_t own = choice.example - first;
+        if (choice.is_padding || own < 0 || own >= static_cast<std::int64_t>(nodes.size())) return;
+        if (final) {
+          part.labels(before) = labels[part.roots(before) = nodes(own)];
+          part.places(before) = static_cast<int>(i);
+        }
+        ++before;
+      },
+      count);
+  return count;
 }
 
 }  // namespace
@@ -130,26 +175,58 @@ void write_batch(const Exec& exec, const Batches& batches, Step* step, const Nod
 template <class Exec>
 Scores NodeModel<Exec>::evaluate(const Exec& exec, const Matrix<Exec>& predicted, Split split) {
   const auto& nodes = task_.splits[static_cast<int>(split)];
-  if (nodes.size() == 0) return {};
-  const std::int64_t right =
-      count_right(exec, matrix_ref<float>(predicted), nodes, task_.labels.data());
-  return {{"accuracy", static_cast<double>(right) / static_cast<double>(nodes.size())}};
+  const std::int64_t all = task_.parallel.owners().sum(static_cast<std::int64_t>(nodes.size()));
+  if (all == 0) return {};
+  const std::int64_t right = task_.parallel.ranks.sum(count_right(
+      exec, matrix_ref<float>(predicted), predicted_nodes().first, nodes, task_.labels.data()));
+  return {{"accuracy", static_cast<double>(right) / static_cast<double>(all)}};
 }
 
 template <class Exec>
-void NodeModel<Exec>::choose_batch(const Exec& exec, int slot, NodeId* roots, int* labels) const {
-  write_batch(exec, batches_, this->step(slot), task_.splits[0].data(), task_.labels.data(), roots,
-              labels);
+BatchPart<Exec> NodeModel<Exec>::make_part(const Exec& exec, std::int64_t rows) const {
+  return {allocate<NodeId*>(exec, "batch", rows), allocate<int*>(exec, "batch", part_size()),
+          allocate<int*>(exec, "batch", rows), part_size()};
+}
+
+template <class Exec>
+void NodeModel<Exec>::choose_batch(const Exec& exec, int slot, BatchPart<Exec>& part) const {
+  if (task_.parallel.is_partitioned()) {
+    part.size = write_owned_part(exec, batches_, this->step(slot), task_, part);
+  } else {
+    write_even_part(exec, batches_, this->step(slot), task_, part);
+  }
+}
+
+template <class Exec>
+std::pair<NodeId, NodeId> NodeModel<Exec>::predicted_nodes() const {
+  const NodeId nodes = task_.graph.num_nodes();
+  if (task_.parallel.is_partitioned()) return {0, nodes};
+  const Ranks& ranks = task_.parallel.ranks;
+  return {even_start(nodes, ranks.rank(), ranks.size()),
+          even_start(nodes, ranks.rank() + 1, ranks.size())};
+}
+
+template <class Exec>
+void NodeModel<Exec>::gather_inputs(const Exec& exec, const Array<NodeId, Exec>& roots,
+                                    const Selection& selection, const Matrix<Exec>& input) const {
+  const Matrix<Exec> means = copy_own_rows(exec, task_.x, roots.data(), input);
+  const AggregateOptions options = this->mean_over(selection);
+  if (task_.parallel.is_partitioned())
+    return task_.parallel.aggregate(exec, task_.source, roots, means, options);
+  sample_aggregate(exec, task_.graph, task_.x, roots, means, options,
+                   {std::nullopt, std::nullopt, &task_.source.x_cache});
 }
 
 template <class Exec>
 ModelPointer<Exec> make_model(const Exec& exec, const Dataset<typename Exec::memory_space>& data,
-                              Recipe recipe, Use use) {
+                              Recipe recipe, Use use, const Parallel<Exec>& parallel) {
   require(recipe.model != ModelKind::kg, "kg needs triples, not a graph with features");
-  const auto* const x = std::get_if<Matrix<Exec>>(&data.x);
-  require(x != nullptr && x->size() > 0, "a model needs float features");
+  require(recipe.model != ModelKind::gcn || parallel.ranks.size() == 1, "gcn trains on one rank");
   const Csr& graph = data.graph.csr();
-  require(graph.rows == graph.columns, "the graph is ", graph.rows, " x ", graph.columns,
+  const std::int64_t nodes = parallel.owners().sum(std::int64_t{graph.rows});
+  const auto* const x = std::get_if<Matrix<Exec>>(&data.x);
+  require(x != nullptr && x->extent(1) > 0 && nodes > 0, "a model needs float features");
+  require(nodes == graph.columns, "the graph is ", nodes, " x ", graph.columns,
           ", but a model needs a square one");
   const auto width = static_cast<std::int64_t>(x->extent(1));
   require_shape("x", matrix_ref<float>(*x), graph.rows, "nodes", width);
@@ -158,6 +235,7 @@ ModelPointer<Exec> make_model(const Exec& exec, const Dataset<typename Exec::mem
   recipe.inputs = width;
   NodeTask<Exec> task;
   task.x = *x;
+  task.parallel = parallel;
   if (use == Use::training) take_labels(exec, data, recipe, task);
   require(recipe.outputs > 0, "the recipe does not say how many classes there are");
   choose_edges(exec, data, recipe, task);
@@ -169,7 +247,7 @@ ModelPointer<Exec> make_model(const Exec& exec, const Dataset<typename Exec::mem
 #define HOPFUSE_INSTANTIATE(Exec)                                                                 \
   template class NodeModel<Exec>;                                                                 \
   template ModelPointer<Exec> make_model(const Exec&, const Dataset<Exec::memory_space>&, Recipe, \
-                                         Use);
+                                         Use, const Parallel<Exec>&);
 HOPFUSE_FOR_EACH_BACKEND(HOPFUSE_INSTANTIATE)
 
 }  // namespace hopfuse::nn

@@ -80,6 +80,11 @@ class Parameters {
   void update_rows(const Exec& exec, int i, const RowList& rows, const AdamOptions& options,
                    const Step* step) const;
 
+  /// Those of all but the sparse ones, end to end.
+  detail::Array<float, Exec> dense_gradients() const {
+    return detail::Array<float, Exec>(arrays_[1].data(), dense_size_);
+  }
+
   /// Waits for the instance.
   bool are_finite(const Exec& exec) const;
 

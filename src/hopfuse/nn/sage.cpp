@@ -36,6 +36,17 @@ void fill_padding(const Exec& exec, const Tree& tree) {
       });
 }
 
+/// The picks' rows in the whole batch, of which the tree has the roots from `first_root` on.
+template <class Exec>
+void place_picks(const Exec& exec, const Tree& tree, int first_root, int all_roots, int* places) {
+  parallel_for(
+      "hopfuse::place_picks", exec, std::int64_t{tree.roots} * tree.fanout,
+      KOKKOS_LAMBDA(std::int64_t i) {
+        places[tree.roots + i] =
+            static_cast<int>(all_roots + std::int64_t{first_root} * tree.fanout + i);
+      });
+}
+
 template <class Exec>
 void pool(const Exec& exec, const Tree& tree, const MatrixRef<float>& hidden,
           const MatrixRef<float>& pooled) {
@@ -90,13 +101,13 @@ class Sage : public NodeModel<Exec> {
             "sage pads its first hop, so a fanout of -1 there needs rows of at most ", max_fanout,
             " edges, and no replacement");
     fanout_ = takes_all ? longest : r.replace ? r.fanouts[0] : min(r.fanouts[0], longest);
-    const int size = this->batches_.size;
+    const int size = this->part_size();
     const std::int64_t rows = std::int64_t{size} * (1 + fanout_);
     for (Slot& slot : slots_) {
-      slot = {allocate<NodeId*>(exec, "batch", rows),
-              allocate<Time*>(exec, "batch", r.time_order ? rows : 0),
-              allocate<int*>(exec, "batch", size), allocate<int*>(exec, "batch", size),
-              make_linear_input(exec, rows, 2 * r.inputs)};
+      slot = {this->make_part(exec, rows), allocate<Time*>(exec, "batch", r.time_order ? rows : 0),
+              allocate<int*>(exec, "batch", size), make_linear_input(exec, rows, 2 * r.inputs)};
+      place_picks(exec, tree_of(slot), this->task_.parallel.ranks.rank() * size,
+                  this->batches_.size, slot.places.data());
       if (r.time_order) Kokkos::deep_copy(exec, slot.times, unbinding_time(*r.time_order));
     }
     hidden_ = make_features<float>(exec, "hidden rows", rows, r.hidden);
@@ -109,10 +120,10 @@ class Sage : public NodeModel<Exec> {
 
   void prepare(const Exec& exec, int slot) override {
     const Recipe& r = this->recipe;
-    const Slot& batch = slots_[slot];
+    Slot& batch = slots_[slot];
     const Tree tree = tree_of(batch);
     const Step* const step = this->step(slot);
-    this->choose_batch(exec, slot, tree.nodes, batch.labels.data());
+    this->choose_batch(exec, slot, batch);
     Samples<Space> picks;
     picks.hops[0] = Kokkos::View<NodeId**, Kokkos::LayoutRight, Space>(tree.nodes + tree.roots,
                                                                        tree.roots, fanout_);
@@ -125,14 +136,13 @@ class Sage : public NodeModel<Exec> {
     sample(exec, this->task_.graph, Array<NodeId, Exec>(tree.nodes, tree.roots), picks,
            r.selection({fanout_}, this->seed_at(&step->seed)));
     fill_padding(exec, tree);
-    gather_inputs(exec, this->task_.graph, this->task_.x, batch.nodes, this->mean_over(inner),
-                  batch.input);
+    this->gather_inputs(exec, batch.roots, inner, batch.input);
   }
 
   void learn(const Exec& exec, int slot) override {
     const Slot& batch = slots_[slot];
     const Parameters<Exec>& weights = this->parameters;
-    const Dropout drop = this->dropout_of(slot, 0);
+    const Dropout drop = this->dropout_of(slot, 0, batch.places.data());
     linear(exec, weights[0], batch.input, hidden_);
     relu(exec, hidden_, drop);
     pool(exec, tree_of(batch), matrix_ref<float>(hidden_), matrix_ref<float>(pooled_));
@@ -152,20 +162,20 @@ class Sage : public NodeModel<Exec> {
       mean_.emplace(exec, graph_over<Exec>(exec, drawable_.csr), PropagationOptions{Norm::mean});
     const Matrix<Exec> hidden = exact_layer(exec, this->parameters[0].value, this->task_.x);
     relu(exec, hidden);
-    return exact_layer(exec, this->parameters[1].value, hidden);
+    const auto [first, end] = this->predicted_nodes();
+    return rows_of(exact_layer(exec, this->parameters[1].value, hidden), first, end - first);
   }
 
  private:
-  struct Slot {
-    Array<NodeId, Exec> nodes;
+  /// Its roots are followed by their picks.
+  struct Slot : BatchPart<Exec> {
     Array<Time, Exec> times;
-    Array<int, Exec> labels;
     Array<int, Exec> sizes;
     Matrix<Exec> input;
   };
 
   Tree tree_of(const Slot& batch) const {
-    return {this->batches_.size, fanout_, batch.nodes.data(), batch.sizes.data()};
+    return {batch.size, fanout_, batch.roots.data(), batch.sizes.data()};
   }
 
   Matrix<Exec> exact_layer(const Exec& exec, const Matrix<Exec>& weights,

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "hopfuse/core/exchange.hpp"
 #include "hopfuse/nn/model.hpp"
 #ifdef KOKKOS_ENABLE_CUDA
 #include "hopfuse/nn/cuda/captured_steps.hpp"
@@ -45,6 +46,15 @@ double take_sum(const Exec& exec, const Array<double, Exec>& losses) {
   return total;
 }
 
+void require_one_recipe(const Ranks& ranks, const Recipe& recipe) {
+  std::string text;
+  for (const auto& [name, value] : settings_of(recipe)) text += concat(name, '=', value, '\n');
+  const auto hashes = ranks.gather(static_cast<std::int64_t>(std::hash<std::string>()(text)));
+  for (int r = 0; r < ranks.size(); ++r) {
+    require(hashes[r] == hashes[0], "rank ", r, " has another recipe or other data than rank 0");
+  }
+}
+
 constexpr const char* advice = "; try a smaller learning rate, and look for huge or NaN features";
 
 }  // namespace
@@ -54,25 +64,33 @@ struct Trainer<Exec>::State {
   Exec exec;
   ModelPointer<Exec> model;
   bool can_train;
+  Ranks ranks;
+  /// One is set once training has started.
   std::optional<typename RunnerFor<Exec>::Type> runner;
+  std::optional<SumOverRanks<Exec>> gradient_sum;
   std::int64_t steps_done = 0;
   std::int64_t steps_in_loss = 0;
   bool next_is_prepared = false;
   /// Empty unless it is of the parameters as they are.
-  Matrix<Exec> predicted;
+  std::optional<Matrix<Exec>> predicted;
 
-  State(const Exec& instance, ModelPointer<Exec> made, bool trains)
-      : exec(instance), model(std::move(made)), can_train(trains) {}
+  State(const Exec& instance, ModelPointer<Exec> made, bool trains, Ranks sharing = {})
+      : exec(instance), model(std::move(made)), can_train(trains), ranks(std::move(sharing)) {}
   State(const State&) = delete;
   State& operator=(const State&) = delete;
   ~State() { exec.fence(); }
 
   void prepare_next() {
-    if (!runner) {
+    if (!runner && !gradient_sum) {
       require(can_train, "the model was made only for prediction");
       model->start_training(exec);
       Kokkos::deep_copy(exec, model->losses, 0.0);
-      runner.emplace();
+      const auto gradients = model->parameters.dense_gradients();
+      if (ranks.size() == 1) {
+        runner.emplace();
+      } else {
+        gradient_sum.emplace(ranks, gradients.data(), gradients.size());
+      }
     }
     const auto slot = static_cast<int>(steps_done % slot_count);
     move_step(exec, model->step(slot), model->recipe.seed, steps_done, false);
@@ -84,16 +102,21 @@ struct Trainer<Exec>::State {
   void step() {
     if (!next_is_prepared) prepare_next();
     const auto slot = static_cast<int>(steps_done % slot_count);
-    runner->run(
-        exec, slot,
-        [&](const Exec& on) {
-          model->learn(on, slot);
-          model->update(on, slot);
-        },
-        [&](const Exec& on) {
-          move_step(on, model->step(1 - slot), model->recipe.seed, slot_count, true);
-          model->prepare(on, 1 - slot);
-        });
+    const auto prepare = [&](const Exec& on) {
+      move_step(on, model->step(1 - slot), model->recipe.seed, slot_count, true);
+      model->prepare(on, 1 - slot);
+    };
+    const auto learn = [&](const Exec& on) {
+      model->learn(on, slot);
+      model->update(on, slot);
+    };
+    if (runner) {
+      runner->run(exec, slot, learn, prepare);
+    } else {
+      model->learn(exec, slot);
+      gradient_sum->around(exec, [&] { prepare(exec); });
+      model->update(exec, slot);
+    }
     ++steps_done;
     ++steps_in_loss;
   }
@@ -101,10 +124,13 @@ struct Trainer<Exec>::State {
 
 // Going through the settings checks their ranges.
 template <class Exec>
-Trainer<Exec>::Trainer(const Exec& exec, const Dataset<Space>& data, const Recipe& recipe, Use use)
-    : state_(std::make_unique<State>(exec,
-                                     make_model(exec, data, recipe_of(settings_of(recipe)), use),
-                                     use == Use::training)) {}
+Trainer<Exec>::Trainer(const Exec& exec, const Dataset<Space>& data, const Recipe& recipe, Use use,
+                       const Parallel<Exec>& parallel)
+    : state_(std::make_unique<State>(
+          exec, make_model(exec, data, recipe_of(settings_of(recipe)), use, parallel),
+          use == Use::training, parallel.ranks)) {
+  require_one_recipe(parallel.ranks, state_->model->recipe);
+}
 
 template <class Exec>
 Trainer<Exec>::Trainer(const Exec& exec, const Facts<Space>& facts, const Recipe& recipe)
@@ -145,15 +171,18 @@ std::int64_t Trainer<Exec>::steps_done() const {
 
 template <class Exec>
 void Trainer<Exec>::run(std::int64_t steps) {
-  state_->predicted = {};
-  for (std::int64_t i = 0; i < steps; ++i) state_->step();
+  state_->predicted.reset();
+  state_->ranks.together([&] {
+    for (std::int64_t i = 0; i < steps; ++i) state_->step();
+  });
 }
 
 template <class Exec>
 double Trainer<Exec>::take_loss() {
   const std::int64_t steps = std::exchange(state_->steps_in_loss, 0);
   if (steps == 0) return 0;
-  const double loss = take_sum(state_->exec, state_->model->losses) / static_cast<double>(steps);
+  const double loss =
+      state_->ranks.sum(take_sum(state_->exec, state_->model->losses)) / static_cast<double>(steps);
   require(std::isfinite(loss), "the loss turned ", std::isnan(loss) ? "NaN" : "infinite",
           " by step ", steps_done(), advice);
   return loss;
@@ -167,21 +196,24 @@ void Trainer<Exec>::require_finite() const {
 
 template <class Exec>
 Matrix<Exec> Trainer<Exec>::predict() {
-  state_->predicted = {};
-  state_->predicted = state_->model->predict(state_->exec);
+  state_->predicted.reset();
+  const Matrix<Exec> scores =
+      state_->ranks.together([&] { return state_->model->predict(state_->exec); });
   state_->exec.fence();
-  return state_->predicted;
+  state_->predicted = scores;
+  return scores;
 }
 
 template <class Exec>
 Scores Trainer<Exec>::evaluate(Split split) {
-  if (state_->predicted.size() == 0) predict();
-  return state_->model->evaluate(state_->exec, state_->predicted, split);
+  // One rank alone may have looked at the parameters.
+  if (state_->ranks.any(!state_->predicted)) predict();
+  return state_->model->evaluate(state_->exec, state_->predicted.value_or(Matrix<Exec>()), split);
 }
 
 template <class Exec>
 const std::vector<Parameter<Exec>>& Trainer<Exec>::parameters() const {
-  state_->predicted = {};
+  state_->predicted.reset();
   return state_->model->parameters.all();
 }
 

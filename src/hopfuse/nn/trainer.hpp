@@ -4,6 +4,7 @@
 
 #include "hopfuse/graph/dataset.hpp"
 #include "hopfuse/graph/knowledge_graph.hpp"
+#include "hopfuse/nn/parallel.hpp"
 #include "hopfuse/nn/recipe.hpp"
 
 namespace hopfuse::nn {
@@ -30,10 +31,10 @@ struct Facts {
 template <class Exec>
 Facts<typename Exec::memory_space> facts_of(const Exec& exec, const KnowledgeGraph& knowledge);
 
-/// Whether the Trainer will draw a split, 60 : 20 : 20 from the seed.
+/// Whether the Trainer will draw a split, 60 : 20 : 20 from the seed. Collective.
 template <class MemorySpace>
-bool lacks_masks(const Dataset<MemorySpace>& data) {
-  return data.train_mask.size() + data.val_mask.size() + data.test_mask.size() == 0;
+bool lacks_masks(const Dataset<MemorySpace>& data, const Ranks& ranks = {}) {
+  return !ranks.any(data.train_mask.size() + data.val_mask.size() + data.test_mask.size() > 0);
 }
 
 /// A model with its data and its optimiser. The same seed gives the same batches and samples on
@@ -46,7 +47,7 @@ class Trainer {
   /// For nested_mean, sage and gcn, on float features. Shares the data's arrays. Throws Error for a
   /// label out of range, masks that overlap, or data that does not fit the recipe.
   Trainer(const Exec& exec, const Dataset<Space>& data, const Recipe& recipe,
-          Use use = Use::training);
+          Use use = Use::training, const Parallel<Exec>& parallel = {});
   /// For kg.
   Trainer(const Exec& exec, const Facts<Space>& facts, const Recipe& recipe);
   Trainer(Trainer&&) noexcept;
@@ -62,7 +63,8 @@ class Trainer {
   std::int64_t steps_done() const;
 
   /// Queues that many steps. After the first two, a step allocates nothing and waits for nothing:
-  /// on CUDA it is one launch of a graph, which prepares the next batch beside it.
+  /// on CUDA it is one launch of a graph, which prepares the next batch beside it. Several ranks
+  /// prepare it while their gradients are summed, and wait for that.
   void run(std::int64_t steps);
 
   /// Waits, and returns the mean loss of the steps since the last call, or 0 if there were none.

@@ -60,20 +60,27 @@ template <class Real, class Exec>
 std::shared_ptr<const PropagationPlan<Real>> plan_propagation(
     const Exec& exec, const Csr& graph, const PropagationOptions& options,
     const EdgeWeights<typename Exec::memory_space>& weights, const Array<NodeId, Exec>& order) {
+  return plan_matrix(exec, normalized<Real>(exec, graph, weights, options.norm), options, order);
+}
+
+template <class Real, class Exec>
+std::shared_ptr<const PropagationPlan<Real>> plan_matrix(const Exec& exec,
+                                                         const SparseMatrix<Real>& matrix,
+                                                         const PropagationOptions& options,
+                                                         const Array<NodeId, Exec>& order) {
   check_options(options);
   const bool strassen = options.algorithm == Algorithm::strassen;
   const bool ordered = options.order != NodeOrder::none;
   const auto places =
       ordered && (options.permuted || strassen) ? inverted(exec, order) : Array<NodeId, Exec>();
   const Numbering numbering{ordered ? order.data() : nullptr, places.data()};
-  const auto schedule = [&](const SparseMatrix<Real>& matrix) {
-    if (!strassen) return make_schedule(exec, matrix, options.algorithm, numbering);
-    return make_schedule(exec, strassen_matrix(exec, matrix, numbering.places),
+  const auto schedule = [&](const SparseMatrix<Real>& factor) {
+    if (!strassen) return make_schedule(exec, factor, options.algorithm, numbering);
+    return make_schedule(exec, strassen_matrix(exec, factor, numbering.places),
                          Algorithm::automatic, {});
   };
-  const SparseMatrix<Real> matrix = normalized<Real>(exec, graph, weights, options.norm);
   return std::make_shared<PropagationPlan<Real>>(PropagationPlan<Real>{
-      options, graph.rows, graph.columns, options.permuted ? nullptr : numbering.order,
+      options, matrix.csr.rows, matrix.csr.columns, options.permuted ? nullptr : numbering.order,
       schedule(matrix),
       options.with_transpose ? schedule(transposed(exec, matrix)) : Schedule<Real>()});
 }
@@ -131,6 +138,9 @@ void permute_rows(const Exec& exec, VectorRef<const NodeId> rows,
 #define HOPFUSE_INSTANTIATE_PLAN(Exec, Real)                                                      \
   template std::shared_ptr<const PropagationPlan<Real>> plan_propagation(                         \
       const Exec&, const Csr&, const PropagationOptions&, const EdgeWeights<Exec::memory_space>&, \
+      const Array<NodeId, Exec>&);                                                                \
+  template std::shared_ptr<const PropagationPlan<Real>> plan_matrix(                              \
+      const Exec&, const SparseMatrix<Real>&, const PropagationOptions&,                          \
       const Array<NodeId, Exec>&);
 #define HOPFUSE_INSTANTIATE_TYPE(Exec, Scalar)                                                     \
   template void apply_plan(const Exec&, const PropagationPlan<RealOf<Scalar>>&,                    \

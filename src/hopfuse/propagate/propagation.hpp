@@ -14,6 +14,13 @@ std::shared_ptr<const PropagationPlan<Real>> plan_propagation(
     const Exec& exec, const Csr& graph, const PropagationOptions& options,
     const EdgeWeights<typename Exec::memory_space>& weights, const Array<NodeId, Exec>& order);
 
+/// The same for a matrix that is normalised already.
+template <class Real, class Exec>
+std::shared_ptr<const PropagationPlan<Real>> plan_matrix(const Exec& exec,
+                                                         const SparseMatrix<Real>& matrix,
+                                                         const PropagationOptions& options,
+                                                         const Array<NodeId, Exec>& order);
+
 template <class Exec, class Scalar>
 void apply_plan(const Exec& exec, const PropagationPlan<RealOf<Scalar>>& plan,
                 const MatrixRef<const Scalar>& x, const MatrixRef<RealOf<Scalar>>& y,

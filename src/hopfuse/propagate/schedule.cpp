@@ -236,7 +236,8 @@ Schedule<Real> make_schedule(const Exec& exec, const SparseMatrix<Real>& matrix,
     cut_batches(exec, arrays, joins, machine.is_gpu ? tuning::smallest_gpu_batch : batch_cost,
                 tuning::task_cost, schedule.joins);
   }
-  if (matrix.averages) schedule.scales = inverse_degrees<Real>(exec, arrays, csr, numbering.places);
+  if (matrix.averages)
+    schedule.scales = inverse_degrees<Real>(exec, arrays, matrix.counted(), numbering.places);
   exec.fence();
   return schedule;
 }

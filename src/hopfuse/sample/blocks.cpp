@@ -1,6 +1,6 @@
 #include "hopfuse/sample/blocks.hpp"
 
-#include "hopfuse/sample/hop.hpp"
+#include "hopfuse/sample/block_draws.hpp"
 #include "hopfuse/sample/vertices.hpp"
 
 namespace hopfuse {
@@ -18,8 +18,8 @@ struct BlockSize {
 
 BlockSize block_size(const Request& request, int hop, std::int64_t destinations,
                      std::int64_t edges) {
-  const Csr& graph = request.edges.csr;
-  require(graph.rows == graph.columns, "the graph is ", graph.rows, " x ", graph.columns,
+  const NodeId columns = request.edges.csr.columns;
+  require(request.nodes() == columns, "the graph is ", request.nodes(), " x ", columns,
           ", but blocks need a square one");
   if (destinations + edges >= max_nodes) {
     fail<OutOfMemory>("block ", hop + 1, " needs room for ", destinations, " destinations and ",
@@ -27,7 +27,7 @@ BlockSize block_size(const Request& request, int hop, std::int64_t destinations,
   }
   // Only roots can be the same node twice.
   const std::int64_t distinct =
-      request.selection.time.gives_nodes_times() ? max_nodes : request.roots.size + graph.rows;
+      request.selection.time.gives_nodes_times() ? max_nodes : request.roots.size + request.nodes();
   return {destinations, edges, min(destinations + edges, distinct)};
 }
 
@@ -130,7 +130,7 @@ struct BlockScratch {
         times(sampler.gives_nodes_times() ? arena.take<Time>(size.edges) : nullptr),
         numbers(arena.take<NodeId>(size.edges)) {
     const std::int64_t items = size.destinations + size.edges;
-    const NodeId graph_nodes = sampler.request.edges.csr.rows;
+    const NodeId graph_nodes = sampler.request.nodes();
     if (items > 0 && !sampler.gives_nodes_times() &&
         graph_nodes <= nodes_per_item_to_hash * items) {
       first_of_node = arena.take<int>(graph_nodes);
@@ -147,14 +147,17 @@ BlockScratch take_scratch(Sampler<Exec>& sampler, const BlockSize& size) {
 
 template <class Exec>
 void fill_block(Sampler<Exec>& sampler, const Hop& hop, const BlockOn<Exec>& block,
-                const BlockSize& size) {
+                const BlockSize& size, BlockDraws* draws = nullptr) {
   const BlockScratch scratch = take_scratch(sampler, size);
   const CountedHop counted{scratch.opened, block.indptr.data(), block.counts.data() + 2};
-  count_picks(sampler, hop, counted, scratch.scan);
-  draw_picks(
-      sampler, hop,
-      {scratch.nodes, scratch.times, data_or_null(block.edges), data_or_null(block.edge_times)},
-      scratch.spill, counted);
+  const Picks picks{scratch.nodes, scratch.times, data_or_null(block.edges),
+                    data_or_null(block.edge_times)};
+  if (draws != nullptr) {
+    draws->write(counted, picks);
+  } else {
+    count_picks(sampler, hop, counted, scratch.scan);
+    draw_picks(sampler, hop, picks, scratch.spill, counted);
+  }
   number_vertices(sampler,
                   {hop.rows, unbinding_time(sampler.rule.time.order), scratch.nodes, scratch.times,
                    scratch.table, scratch.first_of_node, scratch.numbers, block.indices.data(),
@@ -204,11 +207,19 @@ void fill_blocks(const Exec& exec, const Request& request, const BlocksOn<Exec>&
 template <class Exec>
 BlocksOn<Exec> exact_blocks(const Exec& exec, const Request& request, EdgeOutputs outputs) {
   Sampler<Exec> sampler(exec, request);
+  return blocks_from(sampler, nullptr, outputs);
+}
+
+template <class Exec>
+BlocksOn<Exec> blocks_from(Sampler<Exec>& sampler, BlockDraws* draws, EdgeOutputs outputs) {
+  const Exec& exec = sampler.exec;
+  const Request& request = sampler.request;
   BlocksOn<Exec> blocks;
   std::int64_t destinations = request.roots.size;
   for (int h = 0; h < request.selection.fanouts.hops(); ++h) {
     const Hop hop = hop_below(sampler, h, h > 0 ? &blocks.back() : nullptr, destinations);
-    const BlockSize size = block_size(request, h, destinations, count_edges(sampler, hop));
+    const BlockSize size = block_size(
+        request, h, destinations, draws != nullptr ? draws->count(hop) : count_edges(sampler, hop));
     // Memory that is not yet written does not count as used, so both are weighed together.
     Arena measure;
     const BlockScratch measured(measure, sampler, size);
@@ -216,7 +227,7 @@ BlocksOn<Exec> exact_blocks(const Exec& exec, const Request& request, EdgeOutput
         concat("block ", h + 1),
         bytes_of(request, size, outputs) + static_cast<double>(measure.used()));
     const BlockOn<Exec> block = allocate_block(exec, request, size, outputs);
-    fill_block(sampler, hop, block, size);
+    fill_block(sampler, hop, block, size, draws);
     blocks.push_back(trimmed(exec, block));
     destinations = static_cast<std::int64_t>(blocks.back().nodes.size());
   }
@@ -249,6 +260,8 @@ Block<typename Exec::memory_space> trimmed(const Exec& exec,
                                                               EdgeOutputs);                \
   template Blocks<Exec::memory_space> detail::exact_blocks(const Exec&, const Request&,    \
                                                            EdgeOutputs);                   \
+  template Blocks<Exec::memory_space> detail::blocks_from(Sampler<Exec>&, BlockDraws*,     \
+                                                          EdgeOutputs);                    \
   template void detail::fill_blocks(const Exec&, const Request&,                           \
                                     const Blocks<Exec::memory_space>&);                    \
   template Block<Exec::memory_space> trimmed(const Exec&, const Block<Exec::memory_space>&);

@@ -207,7 +207,7 @@ struct DrawKernel {
       picks.node_times[place] = rule.time.from_root ? hop.rows.times[hop.rows.first + row] : time;
     }
     picks.nodes[place] = picks.slots != nullptr ? picks.slots[node] : node;
-    if (picks.edges != nullptr) picks.edges[place] = id;
+    if (picks.edges != nullptr) picks.edges[place] = rule.first_edge_id + id;
     if (picks.edge_times != nullptr) picks.edge_times[place] = time;
   }
 

@@ -10,6 +10,10 @@ struct Request {
   EdgeOrder edges;
   VectorRef<const NodeId> roots;
   Selection selection;
+  /// Set if `edges` has only one rank's rows.
+  std::optional<NodeId> partitioned_nodes = std::nullopt;
+
+  NodeId nodes() const { return partitioned_nodes.value_or(edges.csr.rows); }
 };
 
 /// Throws Error if the selection contradicts itself, or the graph lacks its index.
@@ -17,7 +21,7 @@ EdgeOrder order_for(const EdgeOrder& plain, const Indexes* indexes, const Select
 
 template <class MemorySpace>
 EdgeOrder order_for(const Graph<MemorySpace>& graph, const Selection& selection) {
-  return order_for({graph.csr(), graph.degrees()}, graph.indexes(), selection);
+  return order_for({graph.csr(), graph.degrees(), graph.origin()}, graph.indexes(), selection);
 }
 
 inline void require_edge_times(const EdgeOrder& edges, const char* wanted_for) {

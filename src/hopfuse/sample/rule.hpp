@@ -15,6 +15,7 @@ struct Rule {
   WeightTree weights;
   /// Null if an edge's id is its position.
   const EdgeId* edge_ids;
+  EdgeId first_edge_id;
   const Time* edge_times;
   Fault* fault;
 

@@ -39,12 +39,15 @@ struct WholeRowLists : InMemory<WholeRowLists<Real>> {
   const NodeId* slots;
   const OpenRow* opened = nullptr;
   const int* starts = nullptr;
+  /// Null, or one for each of graph.neighbors.
+  const Real* weights = nullptr;
 
   KOKKOS_FORCEINLINE_FUNCTION PickList<Real> list(std::int64_t row) const {
     const NodeId node = rows.node(row);
     if (node == no_node) return {nullptr, nullptr, nullptr, PickList<Real>::bad_root};
     const auto run = [&](EdgeId begin, EdgeId end) {
-      return PickList<Real>{graph.neighbors + begin, nullptr, slots, static_cast<int>(end - begin)};
+      return PickList<Real>{graph.neighbors + begin, weights != nullptr ? weights + begin : nullptr,
+                            slots, static_cast<int>(end - begin)};
     };
     if (starts != nullptr) return run(starts[row], starts[row + 1]);
     if (opened != nullptr) return run(opened[row].first, opened[row].first + opened[row].size);

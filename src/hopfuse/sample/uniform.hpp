@@ -133,6 +133,8 @@ struct UniformRule {
   Csr graph;
   Seed seed;
   UniformDraw draw;
+  /// The id of row 0.
+  NodeId first_node;
 
   KOKKOS_FORCEINLINE_FUNCTION RandomStream stream(int hop) const {
     return RandomStream(seed.value()).fork(hop);
@@ -141,7 +143,7 @@ struct UniformRule {
   KOKKOS_FORCEINLINE_FUNCTION Candidates open(RandomStream hop, NodeId node, int fanout) const {
     const EdgeId first = graph.offset(node);
     const auto size = static_cast<int>(graph.offset(node + std::int64_t{1}) - first);
-    return {first, hop.fork(node), size, draw.picks(size, fanout)};
+    return {first, hop.fork(first_node + node), size, draw.picks(size, fanout)};
   }
 };
 

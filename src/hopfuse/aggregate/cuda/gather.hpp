@@ -6,7 +6,7 @@
 
 namespace hopfuse::detail {
 
-template <class Op, class Pack, class Scalar, bool may_be_long>
+template <class Op, class Pack, class Scalar, bool may_be_long, bool cached>
 struct GatherPacks {
   using Real = RealOf<Scalar>;
   using Total = Partial<Op, Real, Pack::size>;
@@ -24,8 +24,14 @@ struct GatherPacks {
           if (share.active) {
             list = lists[share.row];
             const Span span = share.span(tiling, list.size);
-            total = reduce_list<Op, may_be_long>(list, span.begin, span.begin + span.size,
-                                                 task.from, share.pack);
+            const int end = span.begin + span.size;
+            if constexpr (cached) {
+              total =
+                  reduce_list<Op, may_be_long>(list, span.begin, end, task.from,
+                                               CachedPack<Pack, Scalar>{share.pack, task.cache});
+            } else {
+              total = reduce_list<Op, may_be_long>(list, span.begin, end, task.from, share.pack);
+            }
           }
           if (tiling.parts > 1) {
             merge_through_scratch(team, total, share.active && share.part == 0, tiling.parts,
@@ -39,24 +45,17 @@ struct GatherPacks {
   }
 };
 
-template <class Op, class Pack, class Source, class Scalar>
-void gather_packs(const Kokkos::Cuda& exec, const Machine& machine, const Stage& stage,
-                  std::int64_t rows, const Source& source, const GatherTask<Scalar>& task) {
+template <class Pack, bool cached, class Source, class Scalar>
+void gather_packs(const Launcher<Kokkos::Cuda>& launcher, const Stage& stage, std::int64_t rows,
+                  const Source& source, bool take_max, const GatherTask<Scalar>& task) {
   constexpr bool may_be_long = std::is_same_v<Source, WholeRowLists<RealOf<Scalar>>>;
-  const auto [shape, tiling] = tile_rows<Pack, Scalar>(machine, stage, rows, task.to.columns);
-  for_each_list_in_blocks("hopfuse::gather", exec, in_scratch(source), shape,
-                          GatherPacks<Op, Pack, Scalar, may_be_long>{
-                              task, tiling, task.to.rows_aligned_to(pack_bytes)});
-}
-
-template <class Op, class Source, class Scalar>
-void gather_in_blocks(const Kokkos::Cuda& exec, const Machine& machine, const Stage& stage,
-                      std::int64_t rows, const Source& source, const GatherTask<Scalar>& task) {
-  if (can_load_packs(task.from)) {
-    gather_packs<Op, AlignedPack<Scalar>>(exec, machine, stage, rows, source, task);
-  } else {
-    gather_packs<Op, UnalignedPack<Scalar>>(exec, machine, stage, rows, source, task);
-  }
+  const auto launch = tile_rows<Pack, Scalar>(launcher.machine, stage, rows, task.to.columns);
+  const auto run = [&](auto op) {
+    for_each_list_in_blocks("hopfuse::gather", launcher.exec, in_scratch(source), launch.first,
+                            GatherPacks<decltype(op), Pack, Scalar, may_be_long, cached>{
+                                task, launch.second, task.to.rows_aligned_to(pack_bytes)});
+  };
+  take_max ? run(MaxOf()) : run(SumOf());
 }
 
 }  // namespace hopfuse::detail

@@ -25,6 +25,7 @@ void require_integers(const Object& dataset) {
 }
 
 std::string place_of(const Line& line, std::int64_t i) {
+  i += line.first;
   if (line.dataset.shape().size() != 2) return concat(line.dataset.path(), "[", i, "]");
   return line.axis == 0 ? concat(line.dataset.path(), "[", i, ", ", line.across, "]")
                         : concat(line.dataset.path(), "[", line.across, ", ", i, "]");
@@ -32,6 +33,7 @@ std::string place_of(const Line& line, std::int64_t i) {
 
 template <class T>
 void read_run(const Line& line, std::int64_t begin, std::int64_t length, T* values) {
+  begin += line.first;
   const std::size_t rank = line.dataset.shape().size();
   std::vector<hsize_t> first(rank, line.across);
   std::vector<hsize_t> count(rank, 1);
@@ -149,7 +151,7 @@ Line Line::of(const Object& vector) {
 
 std::int64_t Line::size() const {
   const std::vector<std::int64_t> shape = dataset.shape();
-  return shape.empty() ? 1 : shape[axis];
+  return end.value_or(shape.empty() ? 1 : shape[axis]) - first;
 }
 
 Line edge_line(const Object& array, const RawGraph& raw) {

@@ -12,9 +12,13 @@ struct Line {
   int axis = 0;
   /// The index along the other axes.
   hsize_t across = 0;
+  std::int64_t first = 0;
+  /// By default, that of the axis.
+  std::optional<std::int64_t> end = std::nullopt;
 
   /// All of a vector, which may be shaped [n], [n, 1] or [1, n].
   static Line of(const Object& vector);
+  Line part(std::int64_t from, std::int64_t to) const { return {dataset, axis, across, from, to}; }
   std::int64_t size() const;
 };
 
