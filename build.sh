@@ -3,13 +3,14 @@ set -euo pipefail
 
 usage() {
   cat <<'TEXT'
-Usage: ./build.sh [--cuda] [test|demo]
+Usage: ./build.sh [--cuda] [test|demo|install PREFIX]
 
 Installs what is missing (Debian and Ubuntu) and builds hopfuse and hopfuse-bench
 into build/cpu/bin, or with --cuda into build/cuda/bin.
 
-  test   also build and run the tests
-  demo   also sample and aggregate a generated graph, on the GPU if there is one
+  test     also build and run the tests
+  demo     also sample and aggregate a generated graph, on the GPU if there is one
+  install  also install into PREFIX, with the Kokkos that it built, if any
 
 Environment:
   Kokkos_ROOT, KokkosKernels_ROOT  where they are installed; CMAKE_PREFIX_PATH is searched too
@@ -18,18 +19,24 @@ Environment:
 TEXT
 }
 
+flavor=cpu action=build
+while (($#)); do
+  case $1 in
+    --cuda) flavor=cuda ;;
+    test | demo) action=$1 ;;
+    install)
+      [[ ${2:--} != -* ]] || { echo "build.sh: install needs a PREFIX" >&2 && exit 2; }
+      action=$1 install_prefix=$(realpath -m "$2")
+      shift
+      ;;
+    -h | --help) usage && exit 0 ;;
+    *) echo "build.sh: unknown argument '$1'" >&2 && usage >&2 && exit 2 ;;
+  esac
+  shift
+done
+
 cd "$(dirname "${BASH_SOURCE[0]}")"
 source scripts/packages.sh
-
-flavor=cpu action=build
-for argument in "$@"; do
-  case $argument in
-    --cuda) flavor=cuda ;;
-    test | demo) action=$argument ;;
-    -h | --help) usage && exit 0 ;;
-    *) echo "build.sh: unknown argument '$argument'" >&2 && usage >&2 && exit 2 ;;
-  esac
-done
 
 command -v nvcc >/dev/null || PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
 gpu_arch=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null |
@@ -75,11 +82,13 @@ find_kokkos() {
 }
 
 kokkos_dirs=$(find_kokkos)
+bundled=
+[[ $kokkos_dirs != "$PWD"/build/kokkos/* ]] || bundled=${kokkos_dirs%%/lib/cmake/Kokkos*}
 mpi=OFF
 command -v mpicxx >/dev/null && mpi=ON
 read -ra cmake_args <<<"${HOPFUSE_CMAKE_ARGS:-}"
 cmake --preset "$flavor" "-DKokkos_DIR=${kokkos_dirs%$'\n'*}" "-DKokkosKernels_DIR=${kokkos_dirs#*$'\n'}" \
-  "-DHOPFUSE_ENABLE_MPI=$mpi" --log-level=WARNING "${cmake_args[@]}"
+  "-DHOPFUSE_BUNDLED_KOKKOS=$bundled" "-DHOPFUSE_ENABLE_MPI=$mpi" --log-level=WARNING "${cmake_args[@]}"
 bin=build/$flavor/bin
 
 case $action in
@@ -90,6 +99,11 @@ case $action in
   test)
     cmake --build --preset "$flavor"
     ctest --preset "$flavor"
+    ;;
+  install)
+    cmake --build --preset "$flavor" --target hopfuse-cli
+    cmake --install "build/$flavor" --prefix "$install_prefix" >/dev/null
+    echo "Installed. Configure your project with -DCMAKE_PREFIX_PATH=$install_prefix"
     ;;
   demo)
     cmake --build --preset "$flavor" --target hopfuse-cli

@@ -2,7 +2,6 @@ if(NOT HOPFUSE_ENABLE_IO)
   message(FATAL_ERROR "HOPFUSE_BUILD_BENCHMARKS needs HOPFUSE_ENABLE_IO")
 endif()
 find_package(benchmark REQUIRED)
-find_package(ZLIB REQUIRED)
 
 add_executable(hopfuse-bench
   files.cpp hubs.cpp main.cpp matrices.cpp measure.cpp paper.cpp samplers.cpp spmm.cpp training.cpp workload.cpp)

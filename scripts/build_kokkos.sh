@@ -70,6 +70,7 @@ install_package() {
     rm -rf "$prefix"
     exit 1
   fi
+  install -Dm 644 "$package/LICENSE" "$prefix/share/doc/${package##*/}/LICENSE"
 }
 
 kokkos=(-DKokkos_ENABLE_SERIAL=ON -DKokkos_ENABLE_OPENMP=ON)

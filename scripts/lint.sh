@@ -16,7 +16,7 @@ files() { git ls-files -z --cached --others --exclude-standard "$@"; }
 files '*.hpp' '*.cpp' | xargs -0 clang-format --dry-run -Werror
 files '*.sh' .ci/run | xargs -0 shellcheck -x
 "$venv/bin/ruff" check -q .
-"$venv/bin/ruff" format -q --check perf_tests
+"$venv/bin/ruff" format -q --check .
 files '*.py' | xargs -0 "$venv/bin/mypy"
 # Clang 14 cannot parse CUDA 13, so the CUDA files have the compiler's warnings alone.
 files '*.cpp' ':!*cuda*' | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build/cpu --quiet \

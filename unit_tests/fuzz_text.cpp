@@ -1,4 +1,4 @@
-// A libFuzzer target for the text parsers; docs/development.md says how to run it.
+// A libFuzzer target for the text parsers; docs/architecture.md says how to run it.
 
 #include <unistd.h>
 

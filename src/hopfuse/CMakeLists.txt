@@ -5,6 +5,7 @@ add_library(hopfuse
   aggregate/gather_lists.cpp
   aggregate/plan.cpp
   aggregate/stages.cpp
+  core/error.cpp
   core/exchange.cpp
   core/features.cpp
   core/memory.cpp
@@ -58,7 +59,7 @@ endif()
 target_include_directories(hopfuse PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
 target_compile_features(hopfuse PUBLIC cxx_std_17)
 target_link_libraries(hopfuse PUBLIC Kokkos::kokkos PRIVATE Kokkos::kokkoskernels)
-hopfuse_enable_warnings(hopfuse)
+hopfuse_set_up_library(hopfuse)
 
 # Weighted draws must round alike on every processor.
 set_source_files_properties(sample/hop.cpp PROPERTIES COMPILE_OPTIONS
@@ -76,10 +77,8 @@ endif()
 
 # The rest of dist/ knows only core/transport.hpp, so it is part of the library with or without MPI.
 if(HOPFUSE_ENABLE_MPI)
-  set(MPI_CXX_SKIP_MPICXX ON)
-  find_package(MPI REQUIRED COMPONENTS CXX)
   add_library(hopfuse-dist dist/mpi.cpp)
   add_library(hopfuse::dist ALIAS hopfuse-dist)
   target_link_libraries(hopfuse-dist PUBLIC hopfuse::hopfuse MPI::MPI_CXX)
-  hopfuse_enable_warnings(hopfuse-dist)
+  hopfuse_set_up_library(hopfuse-dist)
 endif()

@@ -6,6 +6,7 @@
 
 namespace hopfuse {
 
+/// How a node's picks are joined, at every hop.
 enum class Reduce { mean, sum, max };
 
 /// Whether a node that several roots reach at one hop has its reduction computed once.

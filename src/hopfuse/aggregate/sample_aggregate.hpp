@@ -13,6 +13,7 @@ template <class Scalar, class MemorySpace>
 struct ForwardExtras {
   /// Shaped as `out`: the reduction of the first hop's own features.
   std::optional<Features<RealOf<Scalar>, MemorySpace>> first_hop = std::nullopt;
+  /// From make_samples, with the same roots and fanouts. They are overwritten.
   std::optional<Samples<MemorySpace>> samples = std::nullopt;
   /// For features in pinned host memory. It must outlive the work.
   const RowCache<MemorySpace>* cache = nullptr;

@@ -1,7 +1,9 @@
 #pragma once
 
-#include <sstream>
+#include <initializer_list>
+#include <ostream>
 #include <stdexcept>
+#include <string>
 
 namespace hopfuse {
 
@@ -19,11 +21,28 @@ class OutOfMemory : public Error {
 
 namespace detail {
 
+/// Anything that can be printed. Messages are put together in the library, so that users' files
+/// compile faster.
+struct Printable {
+  template <class T>
+  Printable(const T& part) : value(&part), print(print_as<T>) {}
+  Printable(const char* text) : value(text) {}
+
+  template <class T>
+  static void print_as(std::ostream& stream, const void* part) {
+    stream << *static_cast<const T*>(part);
+  }
+
+  const void* value;
+  /// Null for plain text.
+  void (*print)(std::ostream&, const void*) = nullptr;
+};
+
+std::string printed(std::initializer_list<Printable> parts);
+
 template <class... Parts>
 std::string concat(const Parts&... parts) {
-  std::ostringstream text;
-  (text << ... << parts);
-  return text.str();
+  return printed({Printable(parts)...});
 }
 
 template <class Exception = Error, class... Parts>

@@ -62,7 +62,7 @@ class Ranks {
   /// After together() has thrown: the first rank on which the error arose.
   int failed_rank() const { return size() == 1 ? 0 : state_->failed_rank; }
 
-  // All collective.
+  /// All collective: each rank gives a value, and all get the same result.
   std::vector<std::int64_t> gather(std::int64_t value) const;
   std::int64_t sum(std::int64_t value) const;
   double sum(double value) const;
@@ -71,6 +71,8 @@ class Ranks {
   bool any(bool value) const { return max(value ? 1 : 0) > 0; }
   /// For each rank, the sum over those before it; and then the total.
   std::vector<std::int64_t> starts(std::int64_t count) const;
+
+  // The rest is for hopfuse's own use.
 
   /// Gives notes[r] to rank r, and returns what each gave this one. All communication begins with
   /// this, so a rank that has failed always meets the others here.

@@ -8,14 +8,19 @@
 
 namespace hopfuse {
 
+/// Nodes are numbered from 0.
 using NodeId = std::int32_t;
+/// An edge's position, or a number of edges.
 using EdgeId = std::int64_t;
+/// In any unit, over the whole range.
 using Time = std::int64_t;
 
 /// Pads samples where a row had too few edges.
 inline constexpr NodeId no_node = -1;
+/// The most nodes of a graph, and the most roots of a call.
 inline constexpr std::int64_t max_nodes = std::numeric_limits<NodeId>::max();
 
+/// Which kernels run. The samples are the same, and the values agree to rounding.
 enum class KernelPath {
   /// The warp-level kernels on CUDA, and the portable ones elsewhere.
   fastest,
@@ -36,6 +41,7 @@ class BFloat16 {
     bits_ = static_cast<std::uint16_t>(word >> 16);
   }
 
+  /// Exact.
   KOKKOS_FORCEINLINE_FUNCTION operator float() const {
     const std::uint32_t word = std::uint32_t{bits_} << 16;
     float value = 0;
@@ -47,6 +53,7 @@ class BFloat16 {
   std::uint16_t bits_;
 };
 
+/// Whether features may be stored as T.
 template <class T>
 inline constexpr bool is_feature_type =
     std::is_same_v<T, float> || std::is_same_v<T, double> || std::is_same_v<T, BFloat16>;

@@ -28,6 +28,7 @@ GraphFile<typename Exec::memory_space> read_partition(const Exec& exec, const Ra
 /// One OutputFile for all ranks, which rank 0 writes. Every member but `file` is collective.
 class SharedOutput {
  public:
+  /// As OutputFile's.
   SharedOutput(const Ranks& ranks, const std::string& path, const Progress& progress = nullptr);
 
   /// Null except on rank 0.
@@ -50,6 +51,7 @@ class SharedOutput {
     ranks_.together([&] { write_rows(exec, name, detail::as_rows<Exec>(view), first_row, whole); });
   }
 
+  /// Gives the file its name once every rank has written.
   void commit();
 
  private:

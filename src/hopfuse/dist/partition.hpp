@@ -42,10 +42,12 @@ class PartitionedGraph {
 
   const Ranks& ranks() const { return partition_.ranks; }
   const Graph<MemorySpace>& own_rows() const { return own_; }
+  /// The whole graph's id of this rank's row 0.
   NodeId first_node() const { return partition_.origin.node; }
   /// Of the whole graph.
   NodeId num_nodes() const { return static_cast<NodeId>(partition_.rows.back()); }
 
+  // The rest is for hopfuse's own use.
   const detail::Partition& partition() const { return partition_; }
   detail::Pool<MemorySpace>& pool() const { return pools_->messages; }
   detail::Pool<MemorySpace>& table_pool() const { return pools_->tables; }

@@ -23,6 +23,7 @@ void apply_with_halo(const Exec& exec, HaloPlan<RealOf<Scalar>, typename Exec::m
 
 namespace dist {
 
+/// What may change from one product to the next.
 struct ApplyOptions {
   /// Adds to y, in place of overwriting it.
   bool accumulate = false;

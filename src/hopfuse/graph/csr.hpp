@@ -5,6 +5,7 @@
 
 namespace hopfuse {
 
+/// Of the lengths of a graph's rows.
 struct DegreeStatistics {
   NodeId max_degree = 0;
   NodeId empty_rows = 0;

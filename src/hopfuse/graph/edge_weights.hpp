@@ -9,6 +9,7 @@ namespace hopfuse {
 template <class MemorySpace>
 class EdgeWeights {
  public:
+  /// No weights.
   EdgeWeights() = default;
 
   template <class View, class = std::enable_if_t<Kokkos::is_view<View>::value>>

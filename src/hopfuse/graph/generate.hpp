@@ -31,6 +31,7 @@ const std::vector<GraphShape>& known_shapes();
 /// The known shape of that name, with `scale` times the nodes. Throws Error for other names.
 GraphShape shape_like(const std::string& name, double scale = 1);
 
+/// The same options give the same graph.
 struct GenerateOptions {
   /// Otherwise communities are runs of consecutive ids.
   bool shuffle_ids = true;

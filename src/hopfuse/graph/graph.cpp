@@ -60,6 +60,24 @@ DegreeStatistics degree_statistics(const Exec& exec, const Csr& csr) {
 
 }  // namespace
 
+Csr describe_csr(const List& offsets, bool wide_offsets, const List& neighbors,
+                 std::optional<std::int64_t> num_sources) {
+  const auto is_contiguous = [](const List& list) { return list.size <= 1 || list.stride == 1; };
+  require(is_contiguous(offsets) && is_contiguous(neighbors),
+          "offsets and neighbors must be contiguous, but their strides are ", offsets.stride,
+          " and ", neighbors.stride);
+  const auto rows = max<std::int64_t>(static_cast<std::int64_t>(offsets.size) - 1, 0);
+  const std::int64_t columns = num_sources.value_or(rows);
+  require(rows <= max_nodes && columns >= 0 && columns <= max_nodes, "a graph has 0 to ", max_nodes,
+          " nodes, not ", rows > max_nodes ? rows : columns);
+  return {offsets.size > 0 ? offsets.data : nullptr,
+          static_cast<const NodeId*>(neighbors.data),
+          wide_offsets,
+          static_cast<NodeId>(rows),
+          static_cast<NodeId>(columns),
+          static_cast<EdgeId>(neighbors.size)};
+}
+
 template <class Exec>
 DegreeStatistics check_csr(const Exec& exec, const Csr& csr) {
   if (csr.offsets == nullptr) {

@@ -16,10 +16,21 @@ DegreeStatistics check_csr(const Exec& exec, const Csr& csr);
 
 struct Indexes;
 
+/// A View of rank 1 without its type.
+struct List {
+  const void* data;
+  std::size_t size;
+  std::size_t stride;
+};
+
 template <class View>
-bool is_contiguous(const View& view) {
-  return view.extent(0) <= 1 || view.stride(0) == 1;
+List list_of(const View& view) {
+  return {view.data(), view.extent(0), view.stride(0)};
 }
+
+/// Throws Error for a stride or a size that a graph cannot have.
+Csr describe_csr(const List& offsets, bool wide_offsets, const List& neighbors,
+                 std::optional<std::int64_t> num_sources);
 
 }  // namespace detail
 
@@ -56,19 +67,8 @@ class Graph {
             std::is_same_v<typename Neighbors::memory_space, MemorySpace> &&
             detail::can_access<Exec, MemorySpace>,
         "hopfuse: the arrays must be in the graph's memory space, and exec must reach it");
-    detail::require(detail::is_contiguous(offsets) && detail::is_contiguous(neighbors),
-                    "offsets and neighbors must be contiguous, but their strides are ",
-                    offsets.stride(0), " and ", neighbors.stride(0));
-    const auto rows = detail::max<std::int64_t>(static_cast<std::int64_t>(offsets.size()) - 1, 0);
-    const std::int64_t columns = num_sources.value_or(rows);
-    detail::require(rows <= max_nodes && columns >= 0 && columns <= max_nodes, "a graph has 0 to ",
-                    max_nodes, " nodes, not ", rows > max_nodes ? rows : columns);
-    csr_ = {offsets.size() > 0 ? offsets.data() : nullptr,
-            reinterpret_cast<const NodeId*>(neighbors.data()),
-            sizeof(Offset) == 8,
-            static_cast<NodeId>(rows),
-            static_cast<NodeId>(columns),
-            static_cast<EdgeId>(neighbors.size())};
+    csr_ = detail::describe_csr(detail::list_of(offsets), sizeof(Offset) == 8,
+                                detail::list_of(neighbors), num_sources);
     degrees_ = detail::check_csr(exec, csr_);
   }
 
@@ -77,12 +77,16 @@ class Graph {
   Graph(const Exec& exec, const CrsMatrix& matrix)
       : Graph(exec, matrix.graph.row_map, matrix.graph.entries, matrix.numCols()) {}
 
+  /// Its rows.
   NodeId num_nodes() const { return csr_.rows; }
   /// The rows that a feature matrix must have: num_nodes() unless the graph is rectangular.
   NodeId num_sources() const { return csr_.columns; }
+  /// Parallel edges and self loops count.
   EdgeId num_edges() const { return csr_.edges; }
+  /// Found when the arrays were checked.
   const DegreeStatistics& degrees() const { return degrees_; }
 
+  // The rest is for hopfuse's own use.
   const detail::Csr& csr() const { return csr_; }
   /// Null unless the graph came from index_edges.
   const detail::Indexes* indexes() const { return indexes_.get(); }

@@ -19,6 +19,7 @@ struct EdgeData {
   Kokkos::View<const EdgeId*, MemorySpace> ids = {};
 };
 
+/// Which rules an index serves. With both, it serves the two together.
 struct IndexKind {
   bool by_time = false;
   bool by_weight = false;

@@ -7,6 +7,7 @@
 
 namespace hopfuse {
 
+/// One fact, by the numbers of its entities and its relation.
 struct Triple {
   NodeId head;
   std::int32_t relation;

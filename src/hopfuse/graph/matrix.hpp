@@ -10,6 +10,7 @@
 
 namespace hopfuse {
 
+/// How a graph's matrix is scaled before it multiplies.
 enum class Norm {
   /// The matrix with its weights.
   none,

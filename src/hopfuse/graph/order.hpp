@@ -5,6 +5,7 @@
 
 namespace hopfuse {
 
+/// The order in which a product works on rows. All but `none` need a square graph.
 enum class NodeOrder {
   none,
   /// By the length of their rows; ties keep their order.

@@ -49,6 +49,7 @@ void copy_chosen_rows(const Exec& exec, const NodeId* rows, const MatrixRef<cons
 template <class MemorySpace>
 class RowCache {
  public:
+  /// No cache.
   RowCache() = default;
 
   /// Copies as many rows of `x` as fit in `bytes`, and takes 4 bytes for each node beside them.
@@ -79,6 +80,7 @@ class RowCache {
             pitch,        arrays_.keep(chosen.places)};
   }
 
+  /// How many are cached.
   NodeId rows() const { return rows_; }
   /// The share of the edges into `x` whose source is cached, which is about that of the reads.
   double share_of_edges() const { return share_of_edges_; }

@@ -1,16 +1,10 @@
-find_package(HDF5 REQUIRED COMPONENTS C)
-find_package(ZLIB REQUIRED)
-find_package(Threads REQUIRED)
-find_package(FastFloat REQUIRED)
-find_package(nlohmann_json 3 REQUIRED)
-
 # These do not need Kokkos, and so stay away from a CUDA build's slower compiler.
 add_library(hopfuse-io-plain OBJECT decimal.cpp hdf5/binsparse.cpp hdf5/handle.cpp text/fields.cpp)
 target_include_directories(hopfuse-io-plain PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_features(hopfuse-io-plain PRIVATE cxx_std_17)
-target_link_libraries(hopfuse-io-plain PRIVATE FastFloat::fast_float HDF5::HDF5 nlohmann_json::nlohmann_json)
-set_target_properties(hopfuse-io-plain PROPERTIES POSITION_INDEPENDENT_CODE ON)
-hopfuse_enable_warnings(hopfuse-io-plain)
+target_link_libraries(hopfuse-io-plain
+  PRIVATE FastFloat::fast_float ${HOPFUSE_HDF5_TARGETS} nlohmann_json::nlohmann_json)
+hopfuse_set_up_library(hopfuse-io-plain)
 
 add_library(hopfuse-io
   $<TARGET_OBJECTS:hopfuse-io-plain>
@@ -39,5 +33,5 @@ add_library(hopfuse-io
   times.cpp)
 add_library(hopfuse::io ALIAS hopfuse-io)
 target_link_libraries(hopfuse-io PUBLIC hopfuse::hopfuse
-  PRIVATE FastFloat::fast_float HDF5::HDF5 ZLIB::ZLIB Threads::Threads)
-hopfuse_enable_warnings(hopfuse-io)
+  PRIVATE $<BUILD_INTERFACE:FastFloat::fast_float> ${HOPFUSE_HDF5_TARGETS} ZLIB::ZLIB Threads::Threads)
+hopfuse_set_up_library(hopfuse-io)

@@ -24,8 +24,7 @@ AtomicFile::AtomicFile(const std::string& path) {
     require(fs::is_regular_file(older), "cannot write it: it is not a regular file");
     require(access(final_.c_str(), W_OK) == 0, "cannot write it: ", std::strerror(errno));
   }
-  const std::string name =
-      concat(final_.string(), '.', std::hex, std::random_device()(), ".partial");
+  const std::string name = concat(final_.string(), '.', std::random_device()(), ".partial");
   const mode_t mode = fs::exists(older) ? static_cast<mode_t>(older.permissions()) & 0777 : 0666;
   const int file = open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode | 0600);
   if (file < 0) fail("cannot write it: ", std::strerror(errno));

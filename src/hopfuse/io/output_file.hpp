@@ -40,6 +40,7 @@ class SharedOutput;
 /// leaves an older file whole. Every member throws Error with the file and the cause.
 class OutputFile {
  public:
+  /// Opens a draft beside `path`. The destructor removes it unless it was committed.
   explicit OutputFile(const std::string& path, Progress progress = nullptr);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
@@ -58,10 +59,13 @@ class OutputFile {
   template <class Exec>
   void write_graph(const Exec& exec, const Dataset<typename Exec::memory_space>& data);
 
+  /// As a dataset of UTF-8 text.
   void write_strings(const std::string& name, const std::vector<std::string>& strings);
+  /// `object` is a dataset that was written, or "/".
   void write_attribute(const std::string& object, const std::string& name, std::int64_t value);
   /// Says beside a dataset of times what its ticks count. The arguments are Dataset's.
   void describe_times(const std::string& name, std::int64_t time_scale, bool dated);
+  /// Closes the draft and gives it its name. Nothing can be written afterwards.
   void commit();
   /// In place of commit(): the draft can then be read, until this object is destroyed.
   void close();

@@ -8,6 +8,7 @@
 
 namespace hopfuse {
 
+/// The type in which features are loaded.
 enum class Precision {
   /// double for doubles and for integers of 32 bits or more in HDF5, and otherwise float.
   automatic,

@@ -12,13 +12,14 @@ namespace hopfuse {
 std::vector<NodeId> find_nodes(const std::vector<std::string>& words, NodeId num_nodes,
                                const std::vector<std::string>& node_names);
 
+/// What a roots file holds, in its order.
 struct Roots {
   std::vector<NodeId> nodes;
   /// Empty, or one for each node.
   std::vector<WrittenTime> times;
 };
 
-/// The same for a file, plain or gzip, with one on each line and optionally its time.
+/// find_nodes for a file, plain or gzip, with one on each line and optionally its time.
 Roots read_roots(const std::string& path, NodeId num_nodes,
                  const std::vector<std::string>& node_names);
 

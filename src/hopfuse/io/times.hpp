@@ -6,6 +6,7 @@
 
 namespace hopfuse {
 
+/// A time as a user gave it, with every digit.
 struct WrittenTime {
   /// The number, or for a date its seconds since 1970.
   detail::Decimal value;
@@ -15,6 +16,7 @@ struct WrittenTime {
 /// Throws Error unless the text is a number or an ISO 8601 date.
 WrittenTime parse_time(std::string_view text);
 
+/// Turns written times into a graph's ticks.
 struct TimeScale {
   /// Dataset::time_scale.
   std::int64_t ticks_per_unit = 1;

@@ -19,6 +19,7 @@ void save_checkpoint(const std::string& path, const Trainer<Exec>& trainer) {
   file.commit();
 }
 
+/// What the checkpoint was trained with, from which to make its Trainer.
 Recipe read_recipe(const std::string& path);
 
 /// A list of names that was written beside the checkpoint, or an empty one.

@@ -18,6 +18,7 @@ inline ParameterShape linear_shape(const std::string& name, std::int64_t inputs,
 template <class Exec>
 Matrix<Exec> make_linear_input(const Exec& exec, std::int64_t rows, std::int64_t columns);
 
+/// Overwrites `output` with input x weights.
 template <class Exec>
 void linear(const Exec& exec, const Parameter<Exec>& weights, const Matrix<Exec>& input,
             const Matrix<Exec>& output) {
@@ -69,6 +70,7 @@ struct Targets {
   int rows_per_example = 1;
 };
 
+/// What loss_and_gradient minimises.
 enum class Loss {
   /// Of the softmax of each row.
   cross_entropy,

@@ -8,20 +8,23 @@ namespace hopfuse::nn {
 template <class Exec>
 using Matrix = Features<float, typename Exec::memory_space>;
 
+/// Some rows, in the same memory.
 template <class View>
 View rows_of(const View& matrix, std::int64_t first, std::int64_t count) {
   return Kokkos::subview(matrix, std::pair(first, first + count), Kokkos::ALL);
 }
 
+/// Some columns, in the same memory.
 template <class View>
 View columns_of(const View& matrix, std::int64_t first, std::int64_t count) {
   return Kokkos::subview(matrix, Kokkos::ALL, std::pair(first, first + count));
 }
 
-/// c = a b, or with `accumulate` c += a b. `transpose` names a factor to use transposed.
+/// Which factor of a product is transposed.
 enum class Transpose { neither, first, second };
 
-/// Kokkos Kernels' gemm, queued on `exec`. Throws Error for shapes that do not match.
+/// Queues c = a b, or with `accumulate` c += a b, by Kokkos Kernels' gemm. Throws Error for shapes
+/// that do not match.
 template <class Exec>
 void gemm(const Exec& exec, Transpose transpose, const Matrix<Exec>& a, const Matrix<Exec>& b,
           const Matrix<Exec>& c, bool accumulate = false);

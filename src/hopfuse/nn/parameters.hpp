@@ -26,8 +26,10 @@ struct Step {
 template <class Exec>
 void move_step(const Exec& exec, Step* step, std::uint64_t seed, std::int64_t index, bool relative);
 
+/// Adam's two ways to decay weights.
 enum class Optimizer { adam, adamw };
 
+/// The moments decay by 0.9 and 0.999.
 struct AdamOptions {
   /// `adam` adds the decay to the gradient, as an L2 penalty; `adamw` shrinks the weights directly.
   Optimizer optimizer = Optimizer::adam;
@@ -35,6 +37,7 @@ struct AdamOptions {
   double weight_decay = 0;
 };
 
+/// A matrix to learn, and how it starts.
 struct ParameterShape {
   std::string name;
   std::int64_t rows;
@@ -47,6 +50,7 @@ struct ParameterShape {
   bool sparse = false;
 };
 
+/// Four matrices of one shape.
 template <class Exec>
 struct Parameter {
   std::string name;
@@ -64,6 +68,7 @@ struct RowList {
   std::int64_t capacity;
 };
 
+/// A model's parameters, with their gradients and moments. Copies are shallow.
 template <class Exec>
 class Parameters {
  public:
@@ -71,6 +76,7 @@ class Parameters {
   /// the sparse ones last.
   Parameters(const Exec& exec, const std::vector<ParameterShape>& shapes, std::uint64_t seed);
 
+  /// In the order of their shapes.
   const Parameter<Exec>& operator[](int i) const { return parameters_[i]; }
   const std::vector<Parameter<Exec>>& all() const { return parameters_; }
 

@@ -7,6 +7,7 @@
 
 namespace hopfuse::nn {
 
+/// docs/training.md defines them.
 enum class ModelKind { nested_mean, sage, gcn, kg };
 
 /// Whether gcn scales each row of features that is not 0 to sum 1.

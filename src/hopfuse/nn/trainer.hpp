@@ -9,6 +9,7 @@
 
 namespace hopfuse::nn {
 
+/// The nodes of a mask, or the triples of a file.
 enum class Split { train, validation, test };
 
 /// "accuracy"; or "mrr", "hits_at_1", "hits_at_3" and "hits_at_10". Empty for an empty split.
@@ -56,10 +57,13 @@ class Trainer {
 
   /// With what was left to the data filled in.
   const Recipe& recipe() const;
+  /// Where all its work runs.
   const Exec& instance() const;
+  /// The batches that cover the training split once.
   std::int64_t steps_per_epoch() const;
   /// The recipe's length in steps.
   std::int64_t total_steps() const;
+  /// Counting those that are only queued.
   std::int64_t steps_done() const;
 
   /// Queues that many steps. After the first two, a step allocates nothing and waits for nothing:
@@ -77,6 +81,7 @@ class Trainer {
   /// Waits. The class scores of every node, or the embedding of every entity. The next call of any
   /// member may overwrite them.
   Matrix<Exec> predict();
+  /// Waits. Scores the present parameters on that split.
   Scores evaluate(Split split);
 
   /// The parameters, which may be read and written between runs.

@@ -20,6 +20,7 @@ enum class Algorithm {
   strassen
 };
 
+/// What a Propagation is planned for.
 struct PropagationOptions {
   Norm norm = Norm::none;
   /// Reduce::sum, or Reduce::max of the products. A mean is Norm::mean.
@@ -34,6 +35,7 @@ struct PropagationOptions {
   KernelPath path = KernelPath::fastest;
 };
 
+/// What may change from one product to the next.
 struct ApplyOptions {
   /// Multiplies by the transpose, which gives the gradient of a sum.
   bool transposed = false;

@@ -16,6 +16,7 @@ struct Block {
   template <class T>
   using Array = Kokkos::View<T*, Kokkos::LayoutRight, MemorySpace>;
 
+  /// Where each destination's edges start, and then their number.
   Array<std::int32_t> indptr;
   /// For each edge, the vertex that it reads from.
   Array<NodeId> indices;

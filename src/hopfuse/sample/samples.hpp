@@ -14,6 +14,7 @@ struct Samples {
   template <class T>
   using Hops = std::array<Kokkos::View<T**, Kokkos::LayoutRight, MemorySpace>, max_hops>;
 
+  /// One matrix for each hop, from the roots outwards.
   Hops<NodeId> hops;
   /// The ids and times of the picked edges, shaped and padded alike. Written if they are allocated.
   Hops<EdgeId> edges;

@@ -12,6 +12,7 @@
 
 namespace hopfuse {
 
+/// The limits of Fanouts.
 inline constexpr int max_hops = 4;
 inline constexpr int max_fanout = 4096;
 /// The fanout that takes every edge of a row once, with or without replacement.
@@ -25,6 +26,7 @@ class Fanouts {
   Fanouts(const std::vector<int>& fanouts) : Fanouts(fanouts.data(), fanouts.size()) {}
 
   int hops() const { return hops_; }
+  /// `hop` is below hops().
   int operator[](int hop) const { return values_[hop]; }
 
  private:
@@ -46,6 +48,7 @@ class Fanouts {
 /// The seed of a call. It has no default, which would repeat one sample for ever.
 class Seed {
  public:
+  /// Any value. Consecutive ones give independent draws.
   Seed(std::uint64_t value) : value_(value) {}
 
   /// A seed that kernels read when they run, so that each replay of a CUDA graph can have a new

@@ -24,6 +24,7 @@ class Window {
                     " entries");
   }
 
+  /// For a View, only where its memory can be read.
   KOKKOS_FORCEINLINE_FUNCTION Time start() const { return bounds_.size > 0 ? bounds_[0] : start_; }
   KOKKOS_FORCEINLINE_FUNCTION Time end() const { return bounds_.size > 0 ? bounds_[1] : end_; }
   const detail::Reach& reach() const { return reach_; }
@@ -67,6 +68,7 @@ struct TimeRule {
 
   /// Whether picked nodes carry times, so that two picks of one node may differ.
   bool gives_nodes_times() const { return roots || order; }
+  /// Whether it needs an index by time.
   bool is_set() const { return window || gives_nodes_times() || latest; }
 };
 

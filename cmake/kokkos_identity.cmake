@@ -1,0 +1,12 @@
+# Describes the Kokkos that find_package found by all that a library compiled against it depends on.
+function(hopfuse_kokkos_identity result)
+  set(identity "Kokkos ${Kokkos_VERSION}")
+  foreach(part IN ITEMS DEVICES ARCH OPTIONS)
+    set(values ${Kokkos_${part}})
+    list(SORT values)
+    list(JOIN values " " values)
+    string(TOLOWER ${part} name)
+    string(APPEND identity ", ${name} [${values}]")
+  endforeach()
+  set(${result} "${identity}" PARENT_SCOPE)
+endfunction()

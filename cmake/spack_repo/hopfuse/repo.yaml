@@ -1,0 +1,3 @@
+repo:
+  namespace: hopfuse
+  api: v2.2

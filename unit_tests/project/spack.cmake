@@ -1,0 +1,26 @@
+# Every option of ours that the Spack recipe sets exists, and every variant that it reads.
+cmake_minimum_required(VERSION 3.22)
+
+file(READ ${SOURCE}/cmake/spack_repo/hopfuse/packages/hopfuse/package.py recipe)
+file(READ ${SOURCE}/CMakeLists.txt options)
+file(READ ${SOURCE}/cmake/io_dependencies.cmake io_option)
+set(built_in BUILD_SHARED_LIBS CMAKE_CXX_COMPILER CMAKE_PREFIX_PATH Kokkos_ROOT KokkosKernels_ROOT)
+
+string(REGEX MATCHALL "define(_from_variant)?\\([^,)]+" definitions "${recipe}")
+list(TRANSFORM definitions REPLACE "^[^\"]*\"(.*)\"$" "\\1")
+if(NOT HOPFUSE_ENABLE_MPI IN_LIST definitions)
+  message(FATAL_ERROR "The recipe's options were not read: ${definitions}")
+endif()
+foreach(name IN LISTS definitions)
+  if(NOT name IN_LIST built_in AND NOT "${options}${io_option}" MATCHES "option\\(${name} ")
+    message(SEND_ERROR "The recipe sets ${name}, which is no option")
+  endif()
+endforeach()
+
+string(REGEX MATCHALL "define_from_variant\\([^)]+" variants "${recipe}")
+list(TRANSFORM variants REPLACE "^.*, " "")
+foreach(name IN LISTS variants)
+  if(NOT recipe MATCHES " variant\\(${name},")
+    message(SEND_ERROR "The recipe reads ${name}, which is no variant")
+  endif()
+endforeach()
