@@ -4,7 +4,8 @@ endif()
 find_package(benchmark REQUIRED)
 
 add_executable(hopfuse-bench
-  files.cpp hubs.cpp main.cpp matrices.cpp measure.cpp paper.cpp samplers.cpp spmm.cpp training.cpp workload.cpp)
+  files.cpp hubs.cpp main.cpp matrices.cpp measure.cpp paper.cpp samplers.cpp spmm.cpp sweep.cpp
+  sweep_point.cpp training.cpp workload.cpp)
 if(Kokkos_ENABLE_CUDA)
   target_sources(hopfuse-bench PRIVATE cusparse_cuda.cpp floor_cuda.cpp host_features_cuda.cpp)
   find_package(CUDAToolkit REQUIRED)

@@ -6,6 +6,7 @@
 #include "register.hpp"
 #include "samplers.hpp"
 #include "spmm.hpp"
+#include "sweep.hpp"
 #include "training.hpp"
 #include "workload.hpp"
 
@@ -142,9 +143,10 @@ int main(int argc, char** argv) {
   bench::register_spmm_benchmarks();
   bench::register_training_benchmarks();
   bench::register_file_benchmarks();
+  bench::register_sweep_benchmarks();
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();
   bench::Workload::release();
-  bench::release_spmm_graph();
+  bench::release_loaded();
   return bench::any_failed ? 1 : 0;
 }

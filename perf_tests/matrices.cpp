@@ -47,11 +47,22 @@ hopfuse::Graph<Space> mesh(bool shuffled) {
 }
 
 hopfuse::Graph<Space> star() {
-  constexpr NodeId nodes = 1'000'000;
+  constexpr NodeId nodes = 10'000'001;
   EdgeList edges;
   for (NodeId leaf = 1; leaf < nodes; ++leaf) {
     edges.add(leaf, 0);
     edges.add(0, leaf);
+  }
+  return edges.graph(nodes);
+}
+
+/// One row in `every` has 20 edges, from such rows.
+hopfuse::Graph<Space> uniform(NodeId nodes, NodeId every) {
+  std::mt19937_64 random(every);
+  EdgeList edges;
+  for (NodeId v = 0; v < nodes; v += every) {
+    for (int j = 0; j < 20; ++j)
+      edges.add(static_cast<NodeId>(random() % (nodes / every)) * every, v);
   }
   return edges.graph(nodes);
 }
@@ -68,7 +79,27 @@ hopfuse::Graph<Space> read_pattern(const std::string& path) {
   }
 }
 
+std::optional<Loaded> last_graph;
+
 }  // namespace
+
+Loaded& load(const NamedMatrix& matrix) {
+  if (!last_graph || last_graph->name != matrix.name) {
+    Workload::release();
+    last_graph.reset();
+    const hopfuse::Graph<Space> graph = matrix.make();
+    last_graph = {matrix.name, graph, support::download<Exec>(graph), {}};
+  }
+  return *last_graph;
+}
+
+void release_loaded() { last_graph.reset(); }
+
+reference::Graph first_rows(const reference::Graph& graph, int count) {
+  const auto ends = graph.offsets.begin() + std::min(graph.nodes(), count) + 1;
+  return {{graph.offsets.begin(), ends},
+          {graph.neighbors.begin(), graph.neighbors.begin() + ends[-1]}};
+}
 
 NamedMatrix shaped_like(const std::string& shape, bool shuffled) {
   return {shape + (shuffled ? "/shuffled" : "/clustered"), [=] {
@@ -81,7 +112,9 @@ NamedMatrix shaped_like(const std::string& shape, bool shuffled) {
 std::vector<NamedMatrix> other_matrices() {
   std::vector<NamedMatrix> matrices{{"mesh/natural", [] { return mesh(false); }},
                                     {"mesh/shuffled", [] { return mesh(true); }},
-                                    {"star/natural", star}};
+                                    {"star/natural", star},
+                                    {"uniform/full", [] { return uniform(2'000'000, 1); }},
+                                    {"uniform/sparse", [] { return uniform(5'000'000, 20); }}};
   const char* const listed = std::getenv("HOPFUSE_BENCH_GRAPHS");
   std::istringstream paths(listed != nullptr ? listed : "");
   for (std::string path; std::getline(paths, path, ':');) {

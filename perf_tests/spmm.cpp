@@ -17,25 +17,6 @@ using hopfuse::NodeOrder;
 using hopfuse::PropagationOptions;
 using Plan = hopfuse::Propagation<float, Space>;
 
-struct Loaded {
-  std::string name;
-  hopfuse::Graph<Space> graph;
-  reference::Graph host;
-  /// By width, since several benchmarks report it.
-  std::map<int, double> cusparse_seconds;
-};
-std::optional<Loaded> last_graph;
-
-Loaded& load(const NamedMatrix& matrix) {
-  if (!last_graph || last_graph->name != matrix.name) {
-    Workload::release();
-    last_graph.reset();
-    const hopfuse::Graph<Space> graph = matrix.make();
-    last_graph = {matrix.name, graph, support::download<Exec>(graph), {}};
-  }
-  return *last_graph;
-}
-
 Features<float> random_features(std::int64_t rows, int width) {
   const Features<float> features = hopfuse::make_features<float>(Exec(), "x", rows, width);
   const auto x = matrix_ref<float>(features);
@@ -54,7 +35,7 @@ class Products {
         width_(width),
         x_(random_features(loaded_.graph.num_sources(), width)),
         y_(hopfuse::make_features<float>(exec_, "y", loaded_.graph.num_nodes(), width)),
-        expected_(first_rows(loaded_.host, probe_columns(x_))) {}
+        expected_(multiply(first_rows(loaded_.host, 5000), probe_columns(x_), false)) {}
 
   Plan plan(const PropagationOptions& options) const { return {exec_, loaded_.graph, options}; }
 
@@ -112,13 +93,6 @@ class Products {
   }
 
  private:
-  static reference::Matrix first_rows(const reference::Graph& graph, const reference::Matrix& x) {
-    const auto ends = graph.offsets.begin() + std::min(graph.nodes(), 5000) + 1;
-    return multiply({{graph.offsets.begin(), ends},
-                     {graph.neighbors.begin(), graph.neighbors.begin() + ends[-1]}},
-                    x, false);
-  }
-
   void check() const {
     const Features<float> rows =
         Kokkos::subview(y_, std::pair<std::int64_t, std::int64_t>(0, expected_.rows), Kokkos::ALL);
@@ -252,7 +226,5 @@ void register_spmm_benchmarks() {
   for (const int percent : {1, 10, 50, 80, 99})
     add("spmm_strassen", dense_matrix(percent), 256, time_strassen);
 }
-
-void release_spmm_graph() { last_graph.reset(); }
 
 }  // namespace bench

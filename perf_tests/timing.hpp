@@ -42,10 +42,10 @@ inline double seconds_of(const std::function<void()>& call) {
 }
 
 /// The median of call(i) over the timed calls, each after an untimed prepare(i). Calls that take
-/// seconds in all are repeated less often.
+/// over `patience` seconds in all are repeated less often.
 inline double median_seconds(const std::function<void(int)>& call,
-                             const std::function<void(int)>& prepare = nullptr) {
-  constexpr double patience = 2;
+                             const std::function<void(int)>& prepare = nullptr,
+                             double patience = 2) {
   std::vector<double> times;
   double spent = 0;
   for (int i = 0; i < warm_up_calls + timed_calls; ++i) {
