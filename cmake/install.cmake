@@ -23,7 +23,7 @@ hopfuse_install(hopfuse-dist dist dist)
 hopfuse_install(hopfuse-cli program program)
 
 install(DIRECTORY src/hopfuse TYPE INCLUDE FILES_MATCHING PATTERN *.hpp
-        PATTERN cuda EXCLUDE PATTERN hdf5 EXCLUDE PATTERN text EXCLUDE)
+        PATTERN hdf5 EXCLUDE PATTERN text EXCLUDE)
 install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs example TYPE DOC PATTERN build EXCLUDE PATTERN __pycache__ EXCLUDE)
 

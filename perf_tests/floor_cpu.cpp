@@ -38,8 +38,8 @@ void floor_scatter(const Leaves& leaves, const Features<float>& grad_out,
                    const Features<float>& grad_x, int /*tile*/) {
   const ScatterTask<float> task{matrix_ref<const float>(grad_out), matrix_ref<float>(grad_x), false,
                                 true};
-  OrderedScatter<Exec, StoredLists<float>, float>{lists_of(leaves), task}.run(Exec(),
-                                                                              machine_of(Exec()));
+  ordered_scatter(Launcher<Exec>(Exec(), hopfuse::KernelPath::fastest), lists_of(leaves),
+                  static_cast<std::int64_t>(leaves.extent(1)), task);
 }
 
 }  // namespace bench

@@ -25,6 +25,8 @@ add_executable(hopfuse-tests
   order_test.cpp
   propagate_test.cpp
   sampling_test.cpp
+  shortcuts_test.cpp
+  stress_test.cpp
   temporal_test.cpp
   training_test.cpp
   weighted_test.cpp)
@@ -32,6 +34,8 @@ if(Kokkos_ENABLE_CUDA)
   target_sources(hopfuse-tests PRIVATE cuda_cache_test.cpp cuda_test.cpp)
 endif()
 hopfuse_set_up_tests(hopfuse-tests)
+find_package(Threads REQUIRED)
+target_link_libraries(hopfuse-tests PRIVATE Threads::Threads)
 
 # Tests are listed by tag, since a CUDA build cannot be run to discover them where it is compiled.
 function(hopfuse_add_test name tags threads)
@@ -45,7 +49,7 @@ function(hopfuse_add_data_test tag)
   set_tests_properties(${tag} PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped: ")
 endfunction()
 
-foreach(tag IN ITEMS graph sampling weighted temporal blocks forward backward propagate order nn training interface)
+foreach(tag IN ITEMS graph sampling weighted temporal blocks forward backward shortcuts propagate order nn training interface)
   hopfuse_add_test(${tag} "[${tag}]" 2)
 endforeach()
 foreach(threads IN ITEMS 1 4)

@@ -182,3 +182,23 @@ TEST_CASE("bad input ends with status 2 and one line, and harms no file", "[cli]
   CHECK(scratch.file_count() == 3);
   CHECK_CONTAINS(run(scratch, "aggregate --help").out, "--fanout");
 }
+
+TEST_CASE("a kill during a write leaves the older file whole", "[cli]") {
+  const Scratch scratch;
+  scratch.write("out.h5", "older");
+  // Kills the program once its draft has grown.
+  scratch.write(
+      "victim.sh",
+      "signal=$1; shift\n"
+      "(until find . -name '*.partial' -size +99k | grep -q . || ! kill -0 $$; do :; done\n"
+      " kill -$signal $$) &\n"
+      "exec \"$@\"\n");
+  for (const std::string signal : {"TERM", "KILL"}) {
+    CHECK(
+        run(scratch, "generate --like arxiv --scale 3 -o out.h5", "true", "sh victim.sh " + signal)
+            .status > 128);
+    CHECK(bytes_of(scratch.path("out.h5")) == "older");
+    // Only a signal that can be caught removes the draft.
+    CHECK(scratch.file_count() == (signal == "TERM" ? 2 : 3));
+  }
+}

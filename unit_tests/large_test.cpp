@@ -29,6 +29,22 @@ BACKEND_TEST("with more than 2^31 edges, each sum of ones is the degree", "[.][l
   extras.samples = hopfuse::make_samples(exec, nodes, {2});
   hopfuse::sample_aggregate(exec, graph, x, roots, out, {{2}, 0}, extras);
   CHECK(download<Exec>(*extras.samples, 1)[0].back() == 7);
+
+  const auto last = upload<Exec>(std::vector{nodes - 1});
+  const auto block =
+      download<Exec>(hopfuse::sample_exact_blocks(exec, graph, last, {{-1}, 0}, {true}))[0];
+  CHECK(block.nodes == std::vector{nodes - 1, 7});
+  CHECK(block.edges.back() == offsets.back() - 1);
+  const auto samples = hopfuse::make_samples(exec, 1, {3}, {true});
+  hopfuse::sample(exec, graph, last, samples, {{3}, 0});
+  for (const std::int64_t edge : download<Exec>(samples.edges[0]))
+    CHECK(edge / degree == nodes - 1);
+
+  upload_to<Exec>(x.data() + 7, std::vector<float>{2});
+  hopfuse::Propagation<float, typename Exec::memory_space>(exec, graph).apply(exec, x, out);
+  std::vector<double> sums(nodes, degree);
+  sums.back() *= 2;
+  CHECK((download_matrix<Exec>(out).values == sums));
 }
 
 BACKEND_TEST("the last row of a matrix of more than 2^31 elements is reached", "[.][large]") {
@@ -51,4 +67,13 @@ BACKEND_TEST("the last row of a matrix of more than 2^31 elements is reached", "
     hopfuse::sample_aggregate_backward(exec, graph, out, roots, x, options);
     CHECK(download<Exec>(last_row, width) == std::vector<float>(width, 6));
   }
+
+  // One edge to the last row of x, and one from the last row of y.
+  const auto both_ends =
+      hopfuse::graph_from_edges(exec, upload<Exec>(std::vector{nodes - 1, nodes - 1}),
+                                upload<Exec>(std::vector{0, nodes - 1}), nodes);
+  const auto y = allocate<float**>(exec, "y", nodes, width);
+  hopfuse::Propagation<float, typename Exec::memory_space>(exec, both_ends).apply(exec, x, y);
+  CHECK(download<Exec>(y.data(), width) == std::vector<float>(width, 6));
+  CHECK(download<Exec>(y.data() + y.size() - width, width) == std::vector<float>(width, 6));
 }

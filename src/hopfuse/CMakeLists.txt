@@ -5,9 +5,11 @@ add_library(hopfuse
   aggregate/gather_lists.cpp
   aggregate/plan.cpp
   aggregate/stages.cpp
+  core/copy_matrix.cpp
   core/error.cpp
   core/exchange.cpp
   core/features.cpp
+  core/launch.cpp
   core/memory.cpp
   core/ranks.cpp
   core/workspace.cpp
@@ -54,7 +56,7 @@ add_library(hopfuse
   sample/sampler.cpp)
 add_library(hopfuse::hopfuse ALIAS hopfuse)
 if(Kokkos_ENABLE_CUDA)
-  target_sources(hopfuse PRIVATE aggregate/cuda/cached_gather.cpp graph/cuda/sort_by_key.cpp)
+  target_sources(hopfuse PRIVATE aggregate/cuda/cached_gather.cpp core/cuda/pool.cpp graph/cuda/sort_by_key.cpp)
 endif()
 target_include_directories(hopfuse PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
 target_compile_features(hopfuse PUBLIC cxx_std_17)

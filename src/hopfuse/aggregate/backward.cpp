@@ -1,6 +1,7 @@
 #include "hopfuse/aggregate/argmax.hpp"
 #include "hopfuse/aggregate/scatter.hpp"
 #include "hopfuse/aggregate/stages.hpp"
+#include "hopfuse/core/copy_matrix.hpp"
 #include "hopfuse/sample/padded.hpp"
 #ifdef KOKKOS_ENABLE_CUDA
 #include "hopfuse/aggregate/cuda/ordered_scatter.hpp"
@@ -29,23 +30,38 @@ void clear_table(const Exec& exec, const Rows& rows, std::int64_t expected_rows,
       });
 }
 
+#ifdef KOKKOS_ENABLE_CUDA
+template <class Real>
+void scatter_atomically(const Stages<Kokkos::Cuda, Real>& stages, int s,
+                        const ScatterTask<Real>& task) {
+  const Sampler<Kokkos::Cuda>& sampler = stages.sampler();
+  const auto scatter = [&](const Stage& stage, std::int64_t rows, const auto& source,
+                           const ScatterTask<Real>& part) {
+    if (sampler.warp_level)
+      return scatter_in_blocks(sampler.exec, sampler.machine, stage, rows, source, part);
+    for_each_list("hopfuse::scatter", sampler.exec, source,
+                  share_lists(sampler.machine, rows, stage.hops.leaves()),
+                  AtomicScatter<Real>{part});
+  };
+  stages.template for_each_source<true>(s, [&](const auto& source) {
+    scatter(stages[s], stages.expected_rows(s, source.rows), source, task);
+  });
+  if (!stages[s].cuts_rows) return;
+  const auto cut = stages.chunked(s, task.to.columns);
+  sampler.each("hopfuse::spread_over_chunks", cut.partials.rows * cut.partials.columns,
+               SpreadOverChunks<Real>{cut.chunks, task.from, cut.partials, task.average});
+  scatter(cut.stage, tuning::most_chunks, cut.lists,
+          {cut.partials.as_const(), task.to, false, false});
+}
+#endif
+
 template <class Exec, class Real>
 void scatter_stage(const Stages<Exec, Real>& stages, int s, [[maybe_unused]] bool ordered,
                    const ScatterTask<Real>& task) {
   const Sampler<Exec>& sampler = stages.sampler();
 #ifdef KOKKOS_ENABLE_CUDA
   if constexpr (!is_host<Exec>) {
-    if (!ordered) {
-      return stages.template for_each_source<true>(s, [&](const auto& source) {
-        if (sampler.warp_level) {
-          scatter_in_blocks(sampler.exec, sampler.machine, stages[s],
-                            stages.expected_rows(s, source.rows), source, task);
-        } else {
-          for_each_list("hopfuse::scatter", sampler.exec, source, stages.shape(s, source.rows),
-                        AtomicScatter<Real>{task});
-        }
-      });
-    }
+    if (!ordered) return scatter_atomically(stages, s, task);
     if (sampler.warp_level) {
       return stages.template for_each_source<false>(s, [&](const auto& source) {
         ordered_scatter_in_warps(sampler.exec, sampler.machine, source, task);
@@ -54,8 +70,7 @@ void scatter_stage(const Stages<Exec, Real>& stages, int s, [[maybe_unused]] boo
   }
 #endif
   stages.template for_each_source<false>(s, [&](const auto& source) {
-    using Source = std::decay_t<decltype(source)>;
-    OrderedScatter<Exec, Source, Real>{source, task}.run(sampler.exec, sampler.machine);
+    ordered_scatter(sampler, source, stages[s].hops.leaves(), task);
   });
 }
 
@@ -74,6 +89,19 @@ void scatter_columns(const Stages<Exec, Real>& stages, bool ordered,
                   ScatterTask<Real>{from, to, stages.averages(s), stages.may_miss_leaves(s)});
     from = to.as_const();
   }
+}
+
+template <class Exec, class Real>
+void scatter_through_copies(const Stages<Exec, Real>& stages, const Piece& piece, bool ordered,
+                            const MatrixRef<const Real>& grad_out, const MatrixRef<Real>& grad_x) {
+  const Launcher<Exec>& launcher = stages.sampler();
+  const MatrixRef<Real> from = stages.root_copy(piece);
+  const MatrixRef<Real> to = stages.template node_copy<Real>(piece);
+  copy_matrix(launcher, from, grad_out);
+  if (!to.empty()) clear_table(launcher.exec, Rows({nullptr, to.rows}, 0), to.rows, to);
+  scatter_columns(stages, ordered, from.empty() ? grad_out : from.as_const(),
+                  to.empty() ? grad_x : to);
+  if (!to.empty()) copy_matrix(launcher, grad_x, to.as_const(), true);
 }
 
 template <class Exec, class Real, class Scalar>
@@ -96,11 +124,14 @@ void add_gradient(Sampler<Exec>& sampler, const Call& call, int hops,
   const Pass pass = call.options.reduce == Reduce::max ? Pass::argmax
                     : ordered                          ? Pass::ordered_scatter
                                                        : Pass::scatter;
-  Stages<Exec, Real> stages(sampler, call, hops, pass, grad_out.columns, sizeof(Scalar));
+  const std::int64_t stride =
+      pass == Pass::argmax ? arrays.x->column_stride : arrays.grad_x.column_stride;
+  Stages<Exec, Real> stages(sampler, call, hops, pass,
+                            {grad_out.columns, sizeof(Scalar), stride, grad_out.column_stride});
   stages.for_each_piece([&](const Piece& piece) {
     const MatrixRef<const Real> from = piece.of_roots(grad_out);
     const MatrixRef<Real> to = piece.of_nodes(arrays.grad_x);
-    if (pass != Pass::argmax) return scatter_columns(stages, ordered, from, to);
+    if (pass != Pass::argmax) return scatter_through_copies(stages, piece, ordered, from, to);
     find_winners(stages, stages.last(), piece.of_nodes(*arrays.x));
     for (int s = stages.last() - 1; s >= 0; --s) {
       find_winners(stages, s, stages.table(s + 1, from.columns).as_const());

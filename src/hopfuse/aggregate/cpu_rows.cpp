@@ -169,7 +169,10 @@ template <class Op, class Scalar, class Real>
 HOPFUSE_INLINE void reduce_strided(const Leaves<Scalar>& leaves,
                                    const MatrixRef<const Scalar>& from, Real* totals) {
   std::fill_n(totals, from.columns, Op::template identity<Real>());
+  const std::int64_t span = from.columns * from.column_stride * sizeof(Scalar);
   for (int j = 0; j < leaves.count; ++j) {
+    if (span <= tuning::prefetched_bytes)
+      prefetch_row(from.row(leaves.ids[j + tuning::least_rows_ahead]), span);
     for (int c = 0; c < from.columns; ++c) {
       totals[c] = Op::add(totals[c], static_cast<Real>(from(leaves.ids[j], c)), leaves.weights[j]);
     }
@@ -241,10 +244,12 @@ HOPFUSE_INLINE void add(const ScatterTask<Real>& task, const RowAddition<Real>* 
                         int count) {
   constexpr int ahead = 8;
   const std::int64_t columns = task.to.columns;
-  const std::int64_t bytes = min<std::int64_t>(columns * sizeof(Real), tuning::prefetched_bytes);
+  const std::int64_t span = columns * task.to.column_stride * sizeof(Real);
+  const std::int64_t bytes = min<std::int64_t>(span, tuning::prefetched_bytes);
+  const bool is_compact = task.to.column_stride == 1 || span == bytes;
   const bool contiguous = task.to.column_stride == 1 && task.from.column_stride == 1;
   for (int i = -ahead; i < count; ++i) {
-    if (contiguous && i + ahead < count) prefetch_row(task.to.row(additions[i + ahead].to), bytes);
+    if (is_compact && i + ahead < count) prefetch_row(task.to.row(additions[i + ahead].to), bytes);
     if (i < 0) continue;
     const RowAddition<Real> addition = additions[i];
     Real* __restrict to = task.to.row(addition.to);

@@ -1,16 +1,21 @@
 #include "hopfuse/aggregate/plan.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "hopfuse/aggregate/graph_model.hpp"
 #include "hopfuse/aggregate/tuning.hpp"
-#include "hopfuse/core/features.hpp"
+#include "hopfuse/core/copy_matrix.hpp"
 
 namespace hopfuse::detail {
 namespace {
 
 /// Past the limit on rows, and past any budget, yet far from overflow.
 constexpr double too_many_rows = 1e11;
+
+const tuning::Costs& costs_on(const Job& job) {
+  return job.machine.is_gpu ? tuning::gpu_costs : tuning::cpu_costs;
+}
 
 bool draws_nothing(const Call& call, int hops, bool saved) {
   for (int hop = 0; hop < hops; ++hop) {
@@ -66,9 +71,27 @@ std::optional<Plan> cut_into_stages(const Job& job, unsigned cuts, std::int64_t 
   return plan;
 }
 
+/// What the last stage loses if the nodes' matrix is not row-major, and what a copy would cost.
+struct LayoutCosts {
+  double in_place = 0;
+  double copied = INFINITY;
+
+  LayoutCosts(const Job& job, const Plan& plan) {
+    const auto width = static_cast<double>(job.width);
+    const double size = job.node_entry_size();
+    const double apart = std::fmin(static_cast<double>(job.node_stride) * size, tuning::lone_entry);
+    in_place = plan.stages[plan.stage_count - 1].expected_leaves * width * (apart - size);
+    if (job.pass == Pass::argmax || job.reads_host_memory() ||
+        plan.stages[0].max_rows < job.call.roots.size)
+      return;
+    const double read = apart < tuning::lone_entry ? apart : size;
+    copied = job.call.edges.csr.columns * width * (read + size) + costs_on(job).launch;
+  }
+};
+
 /// In bytes moved, or their equivalent.
 double cost_of(const Job& job, const Plan& plan) {
-  const tuning::Costs& costs = job.machine.is_gpu ? tuning::gpu_costs : tuning::cpu_costs;
+  const tuning::Costs& costs = costs_on(job);
   const auto passes = static_cast<double>(ceil_div(job.width, plan.pass_columns));
   const auto width = static_cast<double>(job.width);
   const double table_row = width * job.real_size;
@@ -76,7 +99,8 @@ double cost_of(const Job& job, const Plan& plan) {
   const double leaf_row = job.pass == Pass::gather ? width * job.scalar_size * distance : table_row;
   const double pick = costs.pick * (job.call.options.weighted ? tuning::weighted_pick : 1);
   const double nodes = job.has_node_times() ? 0 : job.call.edges.csr.rows;
-  double cost = 0;
+  const LayoutCosts layout(job, plan);
+  double cost = std::fmin(layout.in_place, layout.copied);
   for (int s = 0; s < plan.stage_count; ++s) {
     const Stage& stage = plan.stages[s];
     const bool last = s + 1 == plan.stage_count;
@@ -127,14 +151,38 @@ std::size_t fit_columns(const Job& job, Plan& plan, std::size_t budget) {
   }
   plan.pass_columns = min(job.width, tuning::max_pass_columns);
   for (;;) {
-    plan.table_pitch = job.real_size == sizeof(float) ? row_pitch<float>(plan.pass_columns)
-                                                      : row_pitch<double>(plan.pass_columns);
+    plan.table_pitch = pitch_of(plan.pass_columns, job.real_size);
     const std::size_t bytes = bytes_of(job, plan);
     if (bytes <= budget || plan.pass_columns == 1) return bytes;
     // Powers of two keep every pass aligned.
     std::int64_t narrower = 1;
     while (narrower * 2 < plan.pass_columns) narrower *= 2;
     plan.pass_columns = narrower;
+  }
+}
+
+/// Adds what only saves time, each if the budget has room for it.
+void add_shortcuts(const Job& job, Plan& plan, std::size_t budget) {
+  const auto try_out = [&](const auto& change) {
+    Plan changed = plan;
+    change(changed);
+    const std::int64_t narrowest = min(plan.pass_columns, tuning::narrowest_copied_pass);
+    if (fit_columns(job, changed, budget) <= budget && changed.pass_columns >= narrowest)
+      plan = changed;
+  };
+  const LayoutCosts layout(job, plan);
+  if (layout.copied < layout.in_place) try_out([](Plan& changed) { changed.copies_nodes = true; });
+  if (job.pass != Pass::argmax &&
+      is_worth_copying(job.machine, plan.stages[0].max_rows, job.width, job.root_stride)) {
+    try_out([](Plan& changed) { changed.copies_roots = true; });
+  }
+  const bool has_long_row =
+      job.call.edges.degrees.max_degree >= tuning::chunks_worth_cutting * job.shortest_chunk();
+  if (!has_long_row || (job.pass != Pass::gather && job.pass != Pass::scatter)) return;
+  for (int s = 0; s < plan.stage_count; ++s) {
+    const Stage& stage = plan.stages[s];
+    if (!stage.whole_rows || job.effective_fanout(stage.hops.first) != all_neighbors) continue;
+    try_out([s](Plan& changed) { changed.stages[s].cuts_rows = true; });
   }
 }
 
@@ -242,11 +290,15 @@ Plan make_plan(const Job& job, std::size_t budget) {
                                                     max_nodes, " nodes before the last hop")
                                            : "");
   }
+  if (!nothing) add_shortcuts(job, *best, budget);
   place_lists(job, *best, budget - bytes_of(job, *best));
   return *best;
 }
 
 Buffers::Buffers(Arena& arena, const Job& job, const Plan& plan) {
+  const auto take_table = [&](std::int64_t rows) {
+    return arena.take<char>(rows * plan.table_pitch * job.real_size);
+  };
   for (int s = 0; s < plan.stage_count; ++s) {
     const std::int64_t rows = plan.stages[s].max_rows;
     if (job.pass == Pass::argmax) winners[s] = arena.take<NodeId>(rows * plan.table_pitch);
@@ -257,9 +309,17 @@ Buffers::Buffers(Arena& arena, const Job& job, const Plan& plan) {
     } else if (job.by_time() && (stage.whole_rows || below_last_cut)) {
       counted[s].opened = arena.take<OpenRow>(rows);
     }
-    if (s == 0) continue;
-    frontiers[s] = Frontier(arena, job.call.edges.csr.rows, rows, job.has_node_times());
-    tables[s] = arena.take<char>(rows * plan.table_pitch * job.real_size);
+    if (stage.cuts_rows) chunks[s] = Chunks::take(arena);
+    if (s > 0) frontiers[s] = Frontier(arena, job.call.edges.csr.rows, rows, job.has_node_times());
+    if (s > 0 || plan.copies_roots) tables[s] = take_table(rows);
+  }
+  const auto cuts_rows = [](const Stage& stage) { return stage.cuts_rows; };
+  if (std::any_of(plan.stages.begin(), plan.stages.end(), cuts_rows))
+    partials = take_table(tuning::most_chunks);
+  if (plan.copies_nodes) {
+    node_copy = arena.take<char>(job.call.edges.csr.columns *
+                                 pitch_of(plan.pass_columns, job.node_entry_size()) *
+                                 job.node_entry_size());
   }
   if (plan.stage_count > 1) scan = take_scan_scratch(arena);
   if (job.drawing == Drawing::ahead) spill = arena.take<char>(spill_bytes(job.machine, job.call));

@@ -5,7 +5,7 @@
 // there each pick is a row, and the roots go in batches whose picks fit the workspace.
 
 #include "hopfuse/aggregate/call.hpp"
-#include "hopfuse/sample/frontier.hpp"
+#include "hopfuse/aggregate/long_rows.hpp"
 #include "hopfuse/sample/hop.hpp"
 
 namespace hopfuse::detail {
@@ -30,18 +30,32 @@ enum class Drawing {
 
 Drawing drawing_for(const Call& call, int hops, Pass pass);
 
-struct Job {
+/// The matrices that a call reads and writes: one with a row for each node, and one for each root.
+struct Operands {
+  std::int64_t width;
+  int scalar_size;
+  /// From one column to the next.
+  std::int64_t node_stride;
+  std::int64_t root_stride;
+};
+
+struct Job : Operands {
   const Call& call;
   int hops;
   Pass pass;
   Drawing drawing;
-  std::int64_t width;
-  int scalar_size;
   int real_size;
   Machine machine;
   bool warp_level;
 
   bool reads_host_memory() const { return call.cache.source != nullptr; }
+  /// Of an entry of the nodes' matrix: a feature, or its gradient.
+  int node_entry_size() const {
+    return pass == Pass::gather || pass == Pass::argmax ? scalar_size : real_size;
+  }
+  int shortest_chunk() const {
+    return machine.is_gpu ? tuning::shortest_gpu_chunk : tuning::shortest_cpu_chunk;
+  }
   bool by_time() const { return drawing == Drawing::ahead && call.options.time.is_set(); }
   bool has_node_times() const { return by_time() && call.options.time.gives_nodes_times(); }
   /// No more than a row can give. all_neighbors remains only where no fanout can stand for it.
@@ -53,6 +67,8 @@ struct Stage {
   /// One hop whose lists are runs of an array: all the candidates, or the rows below. Then
   /// hops.leaves() is only a typical length.
   bool whole_rows = false;
+  /// Whether the longest of those go in chunks.
+  bool cuts_rows = false;
   /// Whether leaves carry weights. A mean over one hop divides at the end instead.
   bool weighted = false;
   /// Whether the rows are all the nodes, which saves finding those that are reached.
@@ -76,12 +92,16 @@ struct Plan {
   std::int64_t pass_columns = 0;
   std::int64_t table_pitch = 0;
   std::int64_t list_bytes = 0;
+  /// Whether a pass works on row-major copies of the nodes' and the roots' matrices.
+  bool copies_nodes = false;
+  bool copies_roots = false;
 };
 
 /// The cheapest plan whose buffers fit the budget. Throws OutOfMemory if there is none.
 Plan make_plan(const Job& job, std::size_t budget);
 
-/// A plan's pieces of the workspace. Stage 0 has the roots, so no frontier and no table.
+/// A plan's pieces of the workspace. Stage 0 has the roots, so no frontier, and a table only as
+/// their copy.
 struct Buffers {
   std::array<Frontier, max_hops> frontiers;
   std::array<void*, max_hops> tables{};
@@ -90,6 +110,9 @@ struct Buffers {
   /// `opened` where a stage needs all its rows' candidates by time; `starts` too if its picks are
   /// the rows of the next.
   std::array<CountedHop, max_hops> counted{};
+  std::array<Chunks, max_hops> chunks{};
+  void* partials = nullptr;
+  void* node_copy = nullptr;
   std::int64_t* scan = nullptr;
   char* spill = nullptr;
   char* lists = nullptr;

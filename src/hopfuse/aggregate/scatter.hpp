@@ -2,9 +2,8 @@
 // The portable scatters.
 
 #include "hopfuse/aggregate/cpu_rows.hpp"
-#include "hopfuse/core/machine.hpp"
+#include "hopfuse/core/launcher.hpp"
 #include "hopfuse/core/owned.hpp"
-#include "hopfuse/core/team.hpp"
 
 namespace hopfuse::detail {
 
@@ -29,27 +28,25 @@ struct AtomicScatter {
 
 /// Each team reads every list in order and adds to the rows that it owns. So there are no atomics,
 /// and the sums do not depend on the number of teams.
-template <class Exec, class Source, class Real>
+template <class Source, class Real>
 struct OrderedScatter {
-  using Policy = Kokkos::TeamPolicy<Exec, LightWeight>;
   Source source;
   ScatterTask<Real> task;
 
-  void run(const Exec& exec, const Machine& machine) const {
-    Kokkos::parallel_for("hopfuse::ordered_scatter",
-                         Policy(exec, machine.processors, team_size_on<Exec>), *this);
-  }
-
-  KOKKOS_INLINE_FUNCTION void operator()(const typename Policy::member_type& member) const {
-    if constexpr (is_host<Exec>) {
+  template <class Team>
+  KOKKOS_INLINE_FUNCTION void operator()([[maybe_unused]] const Team& team,
+                                         const TeamPlace& place) const {
+    const auto owner = static_cast<int>(place.index);
+    const auto owners = static_cast<int>(place.count);
+    if constexpr (Team::is_solo) {
 #ifndef __CUDA_ARCH__
-      add_on_cpu(member.league_rank(), member.league_size());
+      add_on_cpu(owner, owners);
 #endif
     } else {
-      make_team<Exec>(member).for_each(static_cast<int>(task.to.columns), [&](int column) {
+      team.for_each(static_cast<int>(task.to.columns), [&](int column) {
         for_each_addition([&](const RowAddition<Real>& addition) {
           if (addition.to == no_node) return;
-          if (owner_of(addition.to, member.league_size(), 0) != member.league_rank()) return;
+          if (owner_of(addition.to, owners, 0) != owner) return;
           task.to(addition.to, column) += addition.weight * task.from(addition.from, column);
         });
       });
@@ -83,5 +80,18 @@ struct OrderedScatter {
   }
 #endif
 };
+
+/// `leaves` is a typical list's length.
+template <class Exec, class Source, class Real>
+void ordered_scatter(const Launcher<Exec>& launcher, const Source& source, std::int64_t leaves,
+                     const ScatterTask<Real>& task) {
+  constexpr double entries_worth_a_team = 8192;
+  const double entries =
+      static_cast<double>(source.rows.length * leaves) * static_cast<double>(task.to.columns);
+  const auto teams = static_cast<std::int64_t>(
+      std::fmin(entries / entries_worth_a_team + 1, launcher.machine.processors));
+  run_teams("hopfuse::ordered_scatter", launcher.exec, teams, 0,
+            OrderedScatter<Source, Real>{source, task});
+}
 
 }  // namespace hopfuse::detail

@@ -8,24 +8,17 @@ namespace {
 
 constexpr std::size_t deterministic_budget = std::size_t{4} << 30;
 
-template <class Exec>
-void clear_marks(const Exec& exec, NodeId* marks, NodeId count) {
-  parallel_for(
-      "hopfuse::clear_frontier", exec, count, KOKKOS_LAMBDA(std::int64_t i) { marks[i] = 0; });
-}
-
 }  // namespace
 
 template <class Exec, class Real>
 Stages<Exec, Real>::Stages(Sampler<Exec>& sampler, const Call& call, int hops, Pass pass,
-                           std::int64_t width, int scalar_size)
+                           const Operands& operands)
     : sampler_(sampler),
-      job_{call,
+      job_{operands,
+           call,
            hops,
            pass,
            drawing_for(call, hops, pass),
-           width,
-           scalar_size,
            sizeof(Real),
            sampler.machine,
            sampler.warp_level},
@@ -63,12 +56,33 @@ const NodeId* Stages<Exec, Real>::slots_below(int s) const {
 }
 
 template <class Exec, class Real>
-WholeRowLists<Real> Stages<Exec, Real>::whole_rows(int s, const NodeId* slots) const {
+template <class T>
+WholeRowLists<T> Stages<Exec, Real>::uncut_rows(int s, const NodeId* slots) const {
   const CountedHop& counted = buffers_.counted[s];
   Csr lists = job_.call.edges.csr;
   if (counted.starts == nullptr) return {{}, lists, rows(s), slots, counted.opened};
   lists.neighbors = slots;
   return {{}, lists, rows(s), nullptr, nullptr, counted.starts};
+}
+
+template <class Exec, class Real>
+WholeRowLists<Real> Stages<Exec, Real>::whole_rows(int s, const NodeId* slots) const {
+  WholeRowLists<Real> lists = uncut_rows(s, slots);
+  if ((*this)[s].cuts_rows) lists.longest = &buffers_.chunks[s].totals->longest;
+  return lists;
+}
+
+template <class Exec, class Real>
+typename Stages<Exec, Real>::Chunked Stages<Exec, Real>::chunked(int s,
+                                                                 std::int64_t columns) const {
+  Stage stage = (*this)[s];
+  stage.hops.fanouts[0] = max_fanout;
+  stage.tile_bytes = 0;
+  const Chunks& chunks = buffers_.chunks[s];
+  return {chunks,
+          chunks.lists(uncut_rows(s, slots_below(s))),
+          stage,
+          {static_cast<Real*>(buffers_.partials), tuning::most_chunks, columns, plan_.table_pitch}};
 }
 
 template <class Exec, class Real>
@@ -132,6 +146,25 @@ void Stages<Exec, Real>::run_on_leaves(const char* label, int s, const NodeId* s
 }
 
 template <class Exec, class Real>
+template <class Consumer>
+void Stages<Exec, Real>::run_on_chunks(const char* label, int s, const NodeId* slots,
+                                       const Consumer& consumer) const {
+  if (!(*this)[s].cuts_rows) return;
+  visit_lists(label, sampler_, buffers_.chunks[s].lists(uncut_rows(s, slots)),
+              LaunchShape{1, tuning::most_chunks}, consumer);
+}
+
+template <class Exec, class Real>
+void Stages<Exec, Real>::cut_long_rows(int s) const {
+  if (!(*this)[s].cuts_rows) return;
+  const Chunks& chunks = buffers_.chunks[s];
+  const WeighLongRows weigh{chunks, uncut_rows<float>(s, slots_below(s)), job_.shortest_chunk()};
+  sampler_.in_turn("hopfuse::cut_long_rows", sampler_.teams_for(expected_rows(s, rows(s))),
+                   EachItem<StartChunks>{{chunks}}, EachItem<WeighLongRows>{weigh},
+                   EachItem<CutLongRows>{{weigh}});
+}
+
+template <class Exec, class Real>
 void Stages<Exec, Real>::find_frontier_below(int s) const {
   const Stage& stage = (*this)[s];
   const Frontier& frontier = buffers_.frontiers[s + 1];
@@ -140,17 +173,39 @@ void Stages<Exec, Real>::find_frontier_below(int s) const {
     CountedHop counted = buffers_.counted[s];
     counted.total = frontier.count;
     count_picks(sampler_, hop, counted, buffers_.scan);
+    cut_long_rows(s);
     return draw_picks(sampler_, hop, {frontier.nodes, frontier.times}, buffers_.spill, counted);
   }
   const Csr& graph = job_.call.edges.csr;
   const bool all_nodes = (*this)[s + 1].all_nodes;
+  const std::int64_t words = Frontier::words_for(graph.rows);
+  cut_long_rows(s);
   if (!all_nodes) {
-    clear_marks(sampler_.exec, frontier.slots, graph.rows);
-    run_on_leaves("hopfuse::mark_frontier", s, nullptr, stage.whole_rows,
-                  MarkLeaves{frontier.slots, static_cast<int>(stage.hops.leaves())});
+    sampler_.each("hopfuse::clear_frontier", words, ClearMarks{frontier.marks, words});
+    const MarkLeaves mark{reinterpret_cast<unsigned char*>(frontier.marks),
+                          static_cast<int>(stage.hops.leaves())};
+    run_on_leaves("hopfuse::mark_frontier", s, nullptr, stage.whole_rows, mark);
+    run_on_chunks("hopfuse::mark_frontier", s, nullptr, mark);
   }
-  scan("hopfuse::number_frontier", sampler_, graph.rows, buffers_.scan,
-       NumberFrontier{graph, frontier, all_nodes});
+  scan("hopfuse::number_frontier", sampler_, words, buffers_.scan,
+       NumberFrontier{graph, frontier, all_nodes, job_.call.edges.degrees.empty_rows > 0});
+}
+
+template <class Exec, class Real>
+void Stages<Exec, Real>::drop_empty_rows(int s) const {
+  const Chunks& chunks = buffers_.chunks[s];
+  if (s < last())
+    run_on_chunks("hopfuse::count_missing_leaves", s, slots_below(s),
+                  DiscountMissingLeaves{chunks});
+  // At the last hop a row with a candidate has a leaf, and numbering dropped those with no edge.
+  const bool is_last_hop = (*this)[s].hops.first + 1 == job_.hops;
+  if (s == 0 || (is_last_hop && !job_.by_time())) return;
+  const Frontier& frontier = buffers_.frontiers[s];
+  run_on_leaves("hopfuse::drop_empty_rows", s, slots_below(s), (*this)[s].whole_rows || is_last_hop,
+                DropEmptyRows{frontier});
+  if ((*this)[s].cuts_rows)
+    sampler_.each("hopfuse::restore_long_rows", tuning::most_chunks,
+                  RestoreLongRows{chunks, frontier});
 }
 
 template <class Exec, class Real>
@@ -161,15 +216,9 @@ void Stages<Exec, Real>::find_frontiers() const {
       const Hop hop{rows(s), (*this)[s].hops.first, all_neighbors, expected_rows(s, rows(s))};
       open_rows(sampler_, hop, counted.opened);
     }
-    if (s < last()) find_frontier_below(s);
+    s < last() ? find_frontier_below(s) : cut_long_rows(s);
   }
-  for (int s = last(); s > 0 && rows_may_be_empty(); --s) {
-    // At the last hop a row with a candidate has a leaf, and numbering dropped those with no edge.
-    const bool is_last_hop = (*this)[s].hops.first + 1 == job_.hops;
-    if (is_last_hop && !job_.by_time()) continue;
-    run_on_leaves("hopfuse::drop_empty_rows", s, slots_below(s),
-                  (*this)[s].whole_rows || is_last_hop, DropEmptyRows{buffers_.frontiers[s]});
-  }
+  for (int s = last(); s >= 0 && rows_may_be_empty(); --s) drop_empty_rows(s);
 }
 
 #define HOPFUSE_INSTANTIATE(Exec)     \

@@ -26,8 +26,7 @@ template <class Exec, class Real>
 class Stages {
  public:
   /// Plans the first `hops` hops.
-  Stages(Sampler<Exec>& sampler, const Call& call, int hops, Pass pass, std::int64_t width,
-         int scalar_size);
+  Stages(Sampler<Exec>& sampler, const Call& call, int hops, Pass pass, const Operands& operands);
 
   /// Calls use(piece), with the kernels that find that piece's frontiers queued.
   template <class Use>
@@ -58,6 +57,16 @@ class Stages {
     return {static_cast<Real*>(buffers_.tables[s]), (*this)[s].max_rows, columns,
             plan_.table_pitch};
   }
+  /// Without rows unless the plan works on that copy.
+  MatrixRef<Real> root_copy(const Piece& piece) const {
+    return table(0, piece.columns).row_block(0, plan_.copies_roots ? piece.roots : 0);
+  }
+  template <class T>
+  MatrixRef<T> node_copy(const Piece& piece) const {
+    return {static_cast<T*>(buffers_.node_copy),
+            plan_.copies_nodes ? job_.call.edges.csr.columns : 0, piece.columns,
+            row_pitch<T>(plan_.pass_columns)};
+  }
   MatrixRef<NodeId> winners(int s, std::int64_t columns) const {
     return {buffers_.winners[s], (*this)[s].max_rows, columns, plan_.table_pitch};
   }
@@ -85,11 +94,24 @@ class Stages {
     }
   }
 
+  /// For a stage that cuts rows, which for_each_source gives as empty.
+  struct Chunked {
+    Chunks chunks;
+    WholeRowLists<Real> lists;
+    /// Describes those lists.
+    Stage stage;
+    /// A row for each chunk.
+    MatrixRef<Real> partials;
+  };
+  Chunked chunked(int s, std::int64_t columns) const;
+
  private:
   bool rows_may_be_empty() const {
     return job_.call.edges.degrees.empty_rows > 0 || job_.by_time();
   }
   const NodeId* slots_below(int s) const;
+  template <class T = Real>
+  WholeRowLists<T> uncut_rows(int s, const NodeId* slots) const;
   WholeRowLists<Real> whole_rows(int s, const NodeId* slots) const;
   DrawnLists<Real> drawn(int s, const Rows& rows) const {
     return {sampler_.rule.uniform, rows, (*this)[s].hops, slots_below(s), (*this)[s].weighted, {}};
@@ -104,7 +126,11 @@ class Stages {
   StoredLists<Real> store(int s, const TimedRows& rows, const NodeId* slots) const;
   Buffers plan_and_reserve(Workspace<Exec>& workspace);
   void find_frontier_below(int s) const;
+  void cut_long_rows(int s) const;
+  void drop_empty_rows(int s) const;
   void find_frontiers() const;
+  template <class Consumer>
+  void run_on_chunks(const char* label, int s, const NodeId* slots, const Consumer& consumer) const;
   template <class Consumer>
   void run_on_leaves(const char* label, int s, const NodeId* slots, bool whole,
                      const Consumer& consumer) const;

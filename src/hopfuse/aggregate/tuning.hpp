@@ -18,14 +18,27 @@ struct Costs {
   double stage;
   /// A place in a padded tree, whether a pick fills it or not.
   double padding;
+  /// One more kernel.
+  double launch;
 };
-inline constexpr Costs gpu_costs{96, 2, 32, 100e6, 64};
-inline constexpr Costs cpu_costs{128, 2, 32, 300e3, 32};
+inline constexpr Costs gpu_costs{96, 2, 10, 100e6, 64, 12e6};
+inline constexpr Costs cpu_costs{128, 2, 12, 300e3, 32, 50e3};
 /// A pick by weight, relative to a uniform one.
 inline constexpr double weighted_pick = 6;
 
 /// A row that a GPU reads from host memory, relative to one in its own.
 inline constexpr double host_row = 20;
+
+/// An entry that is far from the next of its row, as in a column-major matrix, in bytes.
+inline constexpr double lone_entry = 40;
+/// A copy of the features is not worth passes narrower than this.
+inline constexpr std::int64_t narrowest_copied_pass = 16;
+
+/// Whole rows are cut into chunks only where the graph has a row of eight of the shortest.
+inline constexpr int shortest_gpu_chunk = 1024;
+inline constexpr int shortest_cpu_chunk = 8192;
+inline constexpr int chunks_worth_cutting = 8;
+inline constexpr int most_chunks = 4096;
 
 /// With this many picks for each node, nearly all are reached, and finding out which does not pay.
 inline constexpr double picks_per_node_to_take_all = 4;

@@ -10,18 +10,25 @@ namespace hopfuse {
 template <class Scalar, class MemorySpace>
 using Features = Kokkos::View<Scalar**, Kokkos::LayoutStride, MemorySpace>;
 
-/// The elements from one row to the next that make rows of this width fastest to gather.
-template <class Scalar>
-constexpr std::int64_t row_pitch(std::int64_t width) {
-  constexpr auto size = static_cast<std::int64_t>(sizeof(Scalar));
+namespace detail {
+
+constexpr std::int64_t pitch_of(std::int64_t width, std::int64_t size) {
   const std::int64_t bytes = width * size;
   if (bytes <= 8) return width;
   // Whole cache lines are worth 3% more memory; 16-byte loads are always worth their padding.
   for (std::int64_t alignment = 128; alignment > 16; alignment /= 2) {
-    const std::int64_t padded = detail::round_up(bytes, alignment);
+    const std::int64_t padded = round_up(bytes, alignment);
     if ((padded - bytes) * 32 <= bytes) return padded / size;
   }
-  return detail::round_up<std::int64_t>(bytes, 16) / size;
+  return round_up<std::int64_t>(bytes, 16) / size;
+}
+
+}  // namespace detail
+
+/// The elements from one row to the next that make rows of this width fastest to gather.
+template <class Scalar>
+constexpr std::int64_t row_pitch(std::int64_t width) {
+  return detail::pitch_of(width, sizeof(Scalar));
 }
 
 /// An uninitialised row-major matrix whose rows are row_pitch() apart.

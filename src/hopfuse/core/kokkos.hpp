@@ -93,6 +93,14 @@ KOKKOS_FORCEINLINE_FUNCTION int highest_bit(std::uint32_t value) {
 #endif
 }
 
+KOKKOS_FORCEINLINE_FUNCTION int count_bits(std::uint32_t value) {
+#ifdef __CUDA_ARCH__
+  return __popc(value);
+#else
+  return __builtin_popcount(value);
+#endif
+}
+
 /// The bits that numbers below a count of up to 2^32 need, and at least 1.
 inline int bits_for(std::int64_t count) { return highest_bit(max<std::int64_t>(count - 1, 1)) + 1; }
 

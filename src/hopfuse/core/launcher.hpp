@@ -21,6 +21,9 @@ struct ItemRange {
   }
 };
 
+inline constexpr int max_teams_in_turn = 2048;
+
+/// Calls items(i) for each i below items.size(), which may be known only on the device.
 template <class Items>
 struct EachItem {
   Items items;
@@ -58,12 +61,27 @@ struct Launcher {
     run_teams(label, exec, count, scratch_bytes, body);
   }
 
-  /// Calls items(i) for each i below items.size(), which may be known only on the device.
+  /// All teams finish a phase before the next starts. There may be fewer than `count` of them,
+  /// and they have no scratch memory.
+  template <class... Phases>
+  void in_turn(const char* label, std::int64_t count, const Phases&... phases) const {
+    count = min<std::int64_t>(count, max_teams_in_turn);
+#ifdef KOKKOS_ENABLE_CUDA
+    if constexpr (!is_host<Exec>) {
+      if (warp_level && run_blocks_in_turn(label, exec, count, phases...)) return;
+    }
+#endif
+    (run_teams(label, exec, count, 0, phases), ...);
+  }
+
+  std::int64_t teams_for(std::int64_t most_items) const {
+    const std::int64_t wanted = most_items / (is_host<Exec> ? 4096 : gpu_team_size) + 1;
+    return min<std::int64_t>(wanted, machine.processors * (is_host<Exec> ? 4 : 32));
+  }
+
   template <class Items>
   void each(const char* label, std::int64_t most_items, const Items& items) const {
-    const std::int64_t wanted = most_items / (is_host<Exec> ? 4096 : gpu_team_size) + 1;
-    teams(label, min<std::int64_t>(wanted, machine.processors * (is_host<Exec> ? 4 : 32)), 0,
-          EachItem<Items>{items});
+    teams(label, teams_for(most_items), 0, EachItem<Items>{items});
   }
 };
 

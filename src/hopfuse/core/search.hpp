@@ -34,19 +34,28 @@ T read_value(const Exec& exec, const T* address) {
   return value;
 }
 
-/// On a CPU each work item first tests a whole run without branching, which vectorises.
-template <class Predicate, std::int64_t run_length>
+/// Each work item first tests a whole run without branching. A CPU vectorises that, and a GPU, on
+/// which a run's entries lie `runs` apart, has all its loads in flight together.
+template <class Predicate, bool on_host>
 struct FindFirst {
+  static constexpr int run_length = on_host ? 4096 : 8;
   Predicate predicate;
   std::int64_t count;
+  std::int64_t runs;
 
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t run, std::int64_t& first) const {
-    std::int64_t i = run * run_length;
-    const std::int64_t end = min(i + run_length, count);
+    std::int64_t i = on_host ? run * run_length : run;
     int any = 0;
-    for (std::int64_t j = i; j < end; ++j) any |= static_cast<int>(predicate(j));
+    if constexpr (on_host) {
+      const std::int64_t end = min(i + run_length, count);
+      for (std::int64_t j = i; j < end; ++j) any |= static_cast<int>(predicate(j));
+    } else {
+      HOPFUSE_UNROLL
+      for (int j = 0; j < run_length; ++j)
+        any |= static_cast<int>(predicate(i + j * runs < count ? i + j * runs : i));
+    }
     if (any == 0) return;
-    while (!predicate(i)) ++i;
+    while (!predicate(i)) i += on_host ? 1 : runs;
     first = min(first, i);
   }
 };
@@ -54,11 +63,11 @@ struct FindFirst {
 template <class Exec, class Predicate>
 std::optional<std::int64_t> find_first(const char* label, const Exec& exec, std::int64_t count,
                                        const Predicate& predicate) {
-  constexpr std::int64_t run_length = is_host<Exec> ? 4096 : 1;
+  using Kernel = FindFirst<Predicate, is_host<Exec>>;
   if (count == 0) return std::nullopt;
   std::int64_t first = count;
-  Kokkos::parallel_reduce(label, Range<Exec>(exec, 0, ceil_div(count, run_length)),
-                          FindFirst<Predicate, run_length>{predicate, count},
+  const auto runs = ceil_div<std::int64_t>(count, Kernel::run_length);
+  Kokkos::parallel_reduce(label, Range<Exec>(exec, 0, runs), Kernel{predicate, count, runs},
                           Kokkos::Min<std::int64_t>(first));
   return first < count ? std::optional(first) : std::nullopt;
 }

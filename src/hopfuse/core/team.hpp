@@ -17,6 +17,25 @@ struct SoloTeam {
     for (int i = 0; i < count; ++i) body(i);
   }
 
+  /// Gives every lane the sum of value(i) for i below `count`.
+  template <class Value>
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t sum(int count, const Value& value) const {
+    std::int64_t total = 0;
+    for (int i = 0; i < count; ++i) total += value(i);
+    return total;
+  }
+
+  /// Calls visit(i, the sum of the values before, value(i)).
+  template <class Value, class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION void scan(int count, const Value& value, const Visit& visit) const {
+    unsigned before = 0;
+    for (int i = 0; i < count; ++i) {
+      const int own = value(i);
+      visit(i, before, own);
+      before += own;
+    }
+  }
+
   /// Replaces values[0, count] by the sums of those before. Has a barrier on both sides.
   KOKKOS_FORCEINLINE_FUNCTION void exclusive_scan(int* values, int count) const {
     int sum = 0;
@@ -39,6 +58,25 @@ struct KokkosTeam {
   template <class Body>
   KOKKOS_FORCEINLINE_FUNCTION void for_each(int count, const Body& body) const {
     Kokkos::parallel_for(Kokkos::TeamThreadRange(member, count), body);
+  }
+
+  template <class Value>
+  KOKKOS_FORCEINLINE_FUNCTION std::int64_t sum(int count, const Value& value) const {
+    std::int64_t total = 0;
+    Kokkos::parallel_reduce(
+        Kokkos::TeamThreadRange(member, count),
+        [&](int i, std::int64_t& part) { part += value(i); }, total);
+    return total;
+  }
+
+  template <class Value, class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION void scan(int count, const Value& value, const Visit& visit) const {
+    Kokkos::parallel_scan(Kokkos::TeamThreadRange(member, count),
+                          [&](int i, unsigned& before, bool final) {
+                            const int own = value(i);
+                            if (final) visit(i, before, own);
+                            before += own;
+                          });
   }
 
   KOKKOS_INLINE_FUNCTION void exclusive_scan(int* values, int count) const {

@@ -5,6 +5,7 @@
 #include <thread>
 
 #ifdef KOKKOS_ENABLE_CUDA
+#include "hopfuse/core/cuda/pool.hpp"
 #include "hopfuse/core/cuda/runtime.hpp"
 #endif
 
@@ -52,10 +53,14 @@ template <class Exec>
 struct WorkspaceState {
   std::mutex mutex;
   std::size_t default_budget = quarter_of_free_memory<Exec>();
-  Kokkos::View<Fault, typename InstanceTraits<Exec>::FaultSpace> fault{"hopfuse::fault"};
+  // Kokkos would initialise it on the default host backend, which another thread may not use.
+  Kokkos::View<Fault, typename InstanceTraits<Exec>::FaultSpace> fault{
+      Kokkos::view_alloc(Kokkos::WithoutInitializing, std::string("hopfuse::fault"))};
   Array<char, Exec> buffer;
   // Outgrown buffers stay while a captured graph may still point into them.
   std::vector<Array<char, Exec>> captured;
+
+  WorkspaceState() { new (fault.data()) Fault; }
 
   static WorkspaceState& of(const Exec& exec) {
     static std::mutex registry_mutex;
@@ -150,6 +155,9 @@ void release_workspace(const Exec& exec) {
   exec.fence();
   state.buffer = detail::Array<char, Exec>();
   state.captured.clear();
+#ifdef KOKKOS_ENABLE_CUDA
+  if constexpr (!detail::is_host<Exec>) detail::empty_pool(exec);
+#endif
 }
 
 #define HOPFUSE_INSTANTIATE(Exec)                    \

@@ -157,7 +157,7 @@ std::optional<Drawn> SharedSampler<Exec>::draw(int hop, const Parents& parents, 
 
   const CountedHop counted{work.template take<OpenRow>(rows), work.template take<int>(rows + 1),
                            work.template take<int>(1)};
-  count_picks(sampler, own, counted, work.template take<std::int64_t>(max_scan_segments));
+  count_picks(sampler, own, counted, work.template take<std::int64_t>(max_teams_in_turn));
   const Starts starts = values_at(work, counted.starts, asked.received);
   const bool countable = starts.back() < max_nodes;
   const Traffic answered = Traffic::of(ranks, countable ? starts : Starts(starts.size()));

@@ -59,7 +59,7 @@ struct RunOwners {
 template <class Exec>
 void write_running_sum(const Work<Exec>& work, const int* counts, std::int64_t size, int* sums) {
   scan("hopfuse::running_sum", work.launcher, size,
-       work.template take<std::int64_t>(max_scan_segments), RunningSum{counts, size, sums});
+       work.template take<std::int64_t>(max_teams_in_turn), RunningSum{counts, size, sums});
 }
 
 template <class Exec>

@@ -41,20 +41,14 @@ DegreeStatistics degree_statistics(const Exec& exec, const Csr& csr) {
   if (csr.rows == 0) return result;
   const Range<Exec> rows(exec, 0, csr.rows);
   Kokkos::parallel_reduce(
-      "hopfuse::max_degree", rows,
-      KOKKOS_LAMBDA(std::int64_t v, NodeId & most) { most = max(most, csr.degree(v)); },
-      Kokkos::Max<NodeId>(result.max_degree));
-  Kokkos::parallel_reduce(
-      "hopfuse::empty_rows", rows,
-      KOKKOS_LAMBDA(std::int64_t v, NodeId & empty) { empty += csr.degree(v) == 0; },
-      result.empty_rows);
-  Kokkos::parallel_reduce(
-      "hopfuse::squared_degrees", rows,
-      KOKKOS_LAMBDA(std::int64_t v, double& sum) {
-        const auto degree = static_cast<double>(csr.degree(v));
-        sum += degree * degree;
+      "hopfuse::degree_statistics", rows,
+      KOKKOS_LAMBDA(std::int64_t v, NodeId & most, NodeId & empty, double& squares) {
+        const int degree = csr.degree(v);
+        most = max(most, degree);
+        empty += degree == 0;
+        squares += static_cast<double>(degree) * degree;
       },
-      result.sum_of_squares);
+      Kokkos::Max<NodeId>(result.max_degree), result.empty_rows, result.sum_of_squares);
   return result;
 }
 

@@ -11,7 +11,7 @@ SparseMatrix<Real> transposed(const Exec& exec, const SparseMatrix<Real>& matrix
   const VectorRef<const NodeId> keys{csr.neighbors, csr.edges};
   const auto rows = edge_targets(exec, csr);
   SparseMatrix<Real> result;
-  NodeId* const neighbors = result.arrays.keep(allocate<NodeId*>(exec, "transpose", csr.edges));
+  NodeId* const neighbors = result.arrays.template make<NodeId>(exec, "transpose", csr.edges);
   const bool has_values = matrix.values != nullptr || matrix.averages;
   const auto order = allocate<EdgeId*>(exec, "edge order", has_values ? csr.edges : 0);
   const auto row_of = KOKKOS_LAMBDA(EdgeId e) { return rows(e); };
@@ -19,7 +19,7 @@ SparseMatrix<Real> transposed(const Exec& exec, const SparseMatrix<Real>& matrix
                                   : group_by_key(exec, keys, csr.columns, row_of, neighbors);
   result.csr = {result.arrays.keep(offsets), neighbors, true, csr.columns, csr.rows, csr.edges};
   if (!has_values) return result;
-  Real* const values = result.arrays.keep(allocate<Real*>(exec, "transpose", csr.edges));
+  Real* const values = result.arrays.template make<Real>(exec, "transpose", csr.edges);
   const Coefficients<Real> from = matrix;
   parallel_for(
       "hopfuse::transpose", exec, csr.edges, KOKKOS_LAMBDA(EdgeId e) {
@@ -57,10 +57,10 @@ SparseMatrix<Real> coalesced(const Exec& exec, const Entries<Real, Exec>& entrie
       },
       places.data());
   SparseMatrix<Real> result;
-  NodeId* const neighbors = result.arrays.keep(allocate<NodeId*>(exec, "matrix", distinct));
+  NodeId* const neighbors = result.arrays.template make<NodeId>(exec, "matrix", distinct);
   Real* const values = entries.values.size() == 0
                            ? nullptr
-                           : result.arrays.keep(allocate<Real*>(exec, "matrix", distinct));
+                           : result.arrays.template make<Real>(exec, "matrix", distinct);
   parallel_for(
       "hopfuse::add_duplicates", exec, count, KOKKOS_LAMBDA(EdgeId e) {
         if (places(e + 1) == places(e)) return;

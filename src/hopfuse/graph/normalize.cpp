@@ -81,10 +81,9 @@ SparseMatrix<Real> gcn_matrix(const Exec& exec, const Csr& csr, const Weights<Ex
   const int* const places = part != nullptr ? part->places : nullptr;
   const EdgeId edges = csr.edges + read_value(exec, missing.data() + csr.rows);
   SparseMatrix<Real> matrix;
-  EdgeId* const offsets =
-      matrix.arrays.keep(allocate<EdgeId*>(exec, "matrix", csr.rows + EdgeId{1}));
-  NodeId* const neighbors = matrix.arrays.keep(allocate<NodeId*>(exec, "matrix", edges));
-  Real* const values = matrix.arrays.keep(allocate<Real*>(exec, "matrix", edges));
+  EdgeId* const offsets = matrix.arrays.template make<EdgeId>(exec, "matrix", csr.rows + EdgeId{1});
+  NodeId* const neighbors = matrix.arrays.template make<NodeId>(exec, "matrix", edges);
+  Real* const values = matrix.arrays.template make<Real>(exec, "matrix", edges);
   const bool weighted = weights.size() > 0;
   for_each_edge(
       "hopfuse::normalize", exec, csr, KOKKOS_LAMBDA(NodeId row, EdgeId e) {
@@ -118,7 +117,7 @@ SparseMatrix<Real> normalized(const Exec& exec, const Csr& graph,
   SparseMatrix<Real> matrix{{graph, nullptr, norm == Norm::mean}};
   const auto differs = KOKKOS_LAMBDA(EdgeId e) { return weights[e] != 1; };
   if (!find_first("hopfuse::find_weights", exec, weights.size(), differs)) return matrix;
-  Real* const values = matrix.arrays.keep(allocate<Real*>(exec, "matrix", graph.edges));
+  Real* const values = matrix.arrays.template make<Real>(exec, "matrix", graph.edges);
   parallel_for(
       "hopfuse::copy_weights", exec, graph.edges,
       KOKKOS_LAMBDA(EdgeId e) { values[e] = static_cast<Real>(weights[e]); });

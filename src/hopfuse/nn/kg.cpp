@@ -106,7 +106,7 @@ class Kg : public Model<Exec> {
     used_relations_ = {exec, r.outputs, size, slot_count};
     numbers_ = ids(item_count_);
     table_ = allocate<Vertices::Entry*>(exec, "batch", Vertices::table_size(item_count_));
-    scan_ = allocate<std::int64_t*>(exec, "batch", max_scan_segments);
+    scan_ = allocate<std::int64_t*>(exec, "batch", max_teams_in_turn);
     layers_ = {exec, this->parameters[first_layer], this->parameters[second_layer], rows, true};
     input_ = make_linear_input(exec, rows, 2 * width_);
     grad_input_ = matrix(rows, 2 * width_);

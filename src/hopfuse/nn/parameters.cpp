@@ -123,7 +123,7 @@ struct IsNotFinite {
   }
 };
 
-std::int64_t pitch_of(const ParameterShape& shape) {
+std::int64_t padded_columns(const ParameterShape& shape) {
   return round_up<std::int64_t>(shape.columns, run);
 }
 
@@ -153,7 +153,7 @@ Parameters<Exec>::Parameters(const Exec& exec, const std::vector<ParameterShape>
     require(shape.sparse || (dense_size_ == size && (!shape.decays || decayed_size_ == size)),
             shape.name, " is out of order: parameters that decay come first, and sparse ones last");
     starts.push_back(size);
-    size += round_up<std::int64_t>(shape.rows * pitch_of(shape), 32);
+    size += round_up<std::int64_t>(shape.rows * padded_columns(shape), 32);
     if (!shape.sparse) dense_size_ = size;
     if (!shape.sparse && shape.decays) decayed_size_ = size;
   }
@@ -166,8 +166,9 @@ Parameters<Exec>::Parameters(const Exec& exec, const std::vector<ParameterShape>
   for (std::size_t i = 0; i < shapes.size(); ++i) {
     const ParameterShape& shape = shapes[i];
     const auto part = [&](int array) {
-      return Matrix<Exec>(arrays_[array].data() + starts[i],
-                          Kokkos::LayoutStride(shape.rows, pitch_of(shape), shape.columns, 1));
+      return Matrix<Exec>(
+          arrays_[array].data() + starts[i],
+          Kokkos::LayoutStride(shape.rows, padded_columns(shape), shape.columns, 1));
     };
     parameters_.push_back({shape.name, part(0), part(1), part(2), part(3)});
     draw_values(exec, matrix_ref<float>(part(0)), shape,

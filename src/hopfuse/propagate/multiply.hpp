@@ -1,18 +1,9 @@
 #pragma once
 
-#include "hopfuse/core/features.hpp"
-#include "hopfuse/core/launcher.hpp"
-#include "hopfuse/core/workspace.hpp"
+#include "hopfuse/core/copy_matrix.hpp"
 #include "hopfuse/propagate/schedule.hpp"
 
 namespace hopfuse::detail {
-
-/// Rows that the warp-level kernel can read, in the workspace.
-template <class T>
-MatrixRef<T> take_rows(Arena& arena, std::int64_t rows, std::int64_t columns) {
-  const std::int64_t pitch = row_pitch<T>(columns);
-  return {arena.take<T>(rows * pitch), rows, columns, pitch};
-}
 
 /// Whether x can be read where it is. Each row is read many times, so otherwise a copy pays.
 template <class Exec, class Scalar>

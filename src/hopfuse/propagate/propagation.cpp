@@ -31,8 +31,9 @@ void check_options(const PropagationOptions& options) {
 template <class Scalar>
 struct PlainBuffers {
   using Real = RealOf<Scalar>;
-  /// Without rows if x is read where it is.
-  MatrixRef<Scalar> copy;
+  /// Without rows if x is read, or y written, where it is.
+  MatrixRef<Scalar> x;
+  MatrixRef<Real> y;
   MatrixRef<Real> partials;
 };
 
@@ -110,19 +111,23 @@ void apply_plan(const Exec& exec, const PropagationPlan<RealOf<Scalar>>& plan,
                             y.column_block(first, columns), buffers, options.accumulate);
         });
   }
-  const std::int64_t copied_rows = is_fast_to_read(launcher, x) ? 0 : x.rows;
+  const bool copies_x = !is_fast_to_read(launcher, x);
+  const bool copies_y = is_worth_copying(launcher.machine, y.rows, y.columns, y.column_stride);
   for_each_pass(
       exec, x.columns,
       [&](Arena& arena, std::int64_t columns) {
-        return PlainBuffers<Scalar>{take_rows<Scalar>(arena, copied_rows, columns),
+        return PlainBuffers<Scalar>{take_rows<Scalar>(arena, copies_x ? x.rows : 0, columns),
+                                    take_rows<Real>(arena, copies_y ? y.rows : 0, columns),
                                     take_rows<Real>(arena, schedule.partial_rows, columns)};
       },
       [&](std::int64_t first, std::int64_t columns, const PlainBuffers<Scalar>& buffers) {
-        const MatrixRef<const Scalar> part = x.column_block(first, columns);
-        CopyRows<Scalar>{buffers.copy, part, nullptr}.run(exec);
-        multiply(launcher, schedule, copied_rows > 0 ? buffers.copy.as_const() : part,
-                 y.column_block(first, columns), buffers.partials,
-                 plan.options.reduce == Reduce::max, options.accumulate);
+        const MatrixRef<const Scalar> from = x.column_block(first, columns);
+        const MatrixRef<Real> to = y.column_block(first, columns);
+        copy_matrix(launcher, buffers.x, from);
+        multiply(launcher, schedule, copies_x ? buffers.x.as_const() : from,
+                 copies_y ? buffers.y : to, buffers.partials, plan.options.reduce == Reduce::max,
+                 options.accumulate && !copies_y);
+        if (copies_y) copy_matrix(launcher, to, buffers.y.as_const(), options.accumulate);
       });
 }
 

@@ -2,14 +2,24 @@
 
 #include <cmath>
 
+#include "hopfuse/core/launcher.hpp"
 #include "hopfuse/core/search.hpp"
 #include "hopfuse/propagate/tuning.hpp"
 
 namespace hopfuse::detail {
 namespace {
 
+struct Tasks {
+  Task* data = nullptr;
+  int count = 0;
+
+  KOKKOS_FORCEINLINE_FUNCTION Task& operator()(std::int64_t t) const { return data[t]; }
+};
+
 template <class Exec>
-using Tasks = Array<Task, Exec>;
+Tasks make_tasks(const Exec& exec, KeptArrays& arrays, int count) {
+  return {arrays.make<Task>(exec, "tasks", count), count};
+}
 
 int batch_cost_for(const Machine& machine, const Csr& csr) {
   if (!machine.is_gpu) return tuning::cpu_batch;
@@ -46,22 +56,23 @@ struct RowCutter {
   }
 };
 
-template <class Exec>
 struct CutRows {
-  Tasks<Exec> products;
-  Tasks<Exec> joins;
+  Tasks products;
+  Tasks joins;
 };
 
 template <class Exec>
-CutRows<Exec> cut_rows(const Exec& exec, const RowCutter& cutter) {
+CutRows cut_rows(const Exec& exec, const RowCutter& cutter, KeptArrays& for_products,
+                 KeptArrays& for_joins) {
   const Csr csr = cutter.csr;
   require(csr.rows + csr.edges / cutter.chunk < max_nodes || cutter.chunk == max_nodes,
           "the matrix has ", csr.rows, " rows and ", csr.edges, " edges, which is more than ",
           max_nodes, " chunks");
-  const auto before = allocate<EdgeId*>(exec, "tasks", csr.rows + EdgeId{1});
-  const EdgeId total = exclusive_sum("hopfuse::count_tasks", exec, csr.rows, cutter, before.data());
-  const auto products = allocate<Task*>(exec, "tasks", static_cast<std::uint32_t>(total));
-  const auto joins = allocate<Task*>(exec, "tasks", total >> 32);
+  KeptArrays scratch;
+  EdgeId* const before = scratch.make<EdgeId>(exec, "tasks", csr.rows + EdgeId{1});
+  const EdgeId total = exclusive_sum("hopfuse::count_tasks", exec, csr.rows, cutter, before);
+  const Tasks products = make_tasks(exec, for_products, static_cast<int>(total));
+  const Tasks joins = make_tasks(exec, for_joins, static_cast<int>(total >> 32));
   parallel_for(
       "hopfuse::cut_rows", exec, csr.rows, KOKKOS_LAMBDA(std::int64_t i) {
         const NodeId row = cutter.row(i);
@@ -69,8 +80,8 @@ CutRows<Exec> cut_rows(const Exec& exec, const RowCutter& cutter) {
             cutter.numbering.places != nullptr ? cutter.numbering.places[row] : row;
         const EdgeId size = csr.degree(row);
         const int pieces = cutter.pieces(i);
-        const auto first_task = static_cast<int>(before(i));
-        const auto rows_cut = static_cast<int>(before(i) >> 32);
+        const auto first_task = static_cast<int>(before[i]);
+        const auto rows_cut = static_cast<int>(before[i] >> 32);
         const auto first_partial = static_cast<int>(first_task - (i - rows_cut));
         for (int p = 0; p < pieces; ++p) {
           const EdgeId begin = size * p / pieces;
@@ -84,54 +95,89 @@ CutRows<Exec> cut_rows(const Exec& exec, const RowCutter& cutter) {
   return {products, joins};
 }
 
-/// Sorts each window of tasks by length, in four classes to an octave. The first goes from long to
-/// short, and the next back again, so that no batch has both.
+/// Four to an octave, from long to short.
+constexpr int length_classes = 128;
+
+KOKKOS_FORCEINLINE_FUNCTION int length_class(const Task& task) {
+  const int octave = max(highest_bit(task.size | 1) - 2, 0);
+  return length_classes - 1 - 4 * octave - (task.size >> octave);
+}
+
 template <class Exec>
-Tasks<Exec> sorted_by_length(const Exec& exec, const Tasks<Exec>& tasks, std::int64_t window) {
-  constexpr int classes = 128;
-  const auto count = static_cast<std::int64_t>(tasks.size());
-  const auto keys = allocate<NodeId*>(exec, "task classes", count);
+void sort_by_length(const Exec& exec, const Tasks& tasks, const Tasks& sorted) {
+  const auto keys = allocate<NodeId*>(exec, "task classes", tasks.count);
   parallel_for(
-      "hopfuse::classify_tasks", exec, count, KOKKOS_LAMBDA(std::int64_t t) {
-        const int size = tasks(t).size;
-        const int octave = max(highest_bit(size | 1) - 2, 0);
-        const int rank = 4 * octave + (size >> octave);
-        keys(t) = static_cast<NodeId>(t / window * classes +
-                                      (t / window % 2 == 0 ? classes - 1 - rank : rank));
-      });
-  const auto order = sorted_by(exec, keys, ceil_div(count, window) * classes);
-  const auto sorted = allocate<Task*>(exec, "tasks", count);
+      "hopfuse::classify_tasks", exec, tasks.count,
+      KOKKOS_LAMBDA(std::int64_t t) { keys(t) = length_class(tasks(t)); });
+  const auto order = sorted_by(exec, keys, length_classes);
   parallel_for(
-      "hopfuse::sort_tasks", exec, count,
+      "hopfuse::sort_tasks", exec, tasks.count,
       KOKKOS_LAMBDA(std::int64_t t) { sorted(t) = tasks(order(t)); });
   exec.fence();
-  return sorted;
 }
+
+/// A team sorts a window of tasks by counting, with a lane for each class. The first window goes
+/// from long to short, and the next back again, so that no batch has both.
+struct SortWindows {
+  struct Scratch {
+    int starts[length_classes + 1];
+    short places[tuning::sorted_window];
+    unsigned char classes[tuning::sorted_window];
+  };
+  Tasks tasks;
+  Tasks sorted;
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team, const TeamPlace& place) const {
+    Scratch& own = *reinterpret_cast<Scratch*>(place.scratch);
+    const std::int64_t first = place.index * tuning::sorted_window;
+    const auto count =
+        static_cast<int>(min<std::int64_t>(tasks.count - first, tuning::sorted_window));
+    team.for_each(length_classes, [&](int c) { own.starts[c] = 0; });
+    team.barrier();
+    team.for_each(count, [&](int t) {
+      const int c = length_class(tasks(first + t));
+      own.classes[t] = place.index % 2 == 0 ? c : length_classes - 1 - c;
+      Kokkos::atomic_add(own.starts + own.classes[t], 1);
+    });
+    team.exclusive_scan(own.starts, length_classes);
+    team.for_each(length_classes, [&](int c) {
+      int next = own.starts[c];
+      if (next == own.starts[c + 1]) return;
+      for (int t = 0; t < count; ++t) {
+        if (own.classes[t] == c) own.places[t] = static_cast<short>(next++);
+      }
+    });
+    team.barrier();
+    team.for_each(count, [&](int t) { sorted(first + own.places[t]) = tasks(first + t); });
+  }
+};
 
 /// No task counts for more than a batch, so none of those is empty.
 template <class Real, class Exec>
-void cut_batches(const Exec& exec, KeptArrays& arrays, const Tasks<Exec>& tasks, int batch_cost,
+void cut_batches(const Exec& exec, KeptArrays& arrays, const Tasks& tasks, int batch_cost,
                  int task_cost, TaskList<Real>& list) {
-  const auto count = static_cast<int>(tasks.size());
-  const auto before = allocate<EdgeId*>(exec, "task costs", count + EdgeId{1});
+  const int count = tasks.count;
+  KeptArrays scratch;
+  EdgeId* const before = scratch.make<EdgeId>(exec, "task costs", count + EdgeId{1});
   if (!is_host<Exec>) task_cost = max(task_cost, batch_cost / most_gpu_tasks);
   const auto cost = KOKKOS_LAMBDA(std::int64_t t) {
     return min<EdgeId>(EdgeId{tasks(t).size} + task_cost, batch_cost);
   };
-  const EdgeId total = exclusive_sum("hopfuse::weigh_tasks", exec, count, cost, before.data());
+  const EdgeId total = exclusive_sum("hopfuse::weigh_tasks", exec, count, cost, before);
   const auto batch_count = static_cast<int>(ceil_div<EdgeId>(total, batch_cost));
-  Batch* const batches = arrays.keep(allocate<Batch*>(exec, "batches", batch_count + EdgeId{1}));
+  Batch* const batches = arrays.make<Batch>(exec, "batches", batch_count + EdgeId{1});
   parallel_for(
       "hopfuse::cut_batches", exec, batch_count + EdgeId{1}, KOKKOS_LAMBDA(EdgeId b) {
-        const int first = partition_point(count, [&](int t) { return before(t) < b * batch_cost; });
+        const int first = partition_point(count, [&](int t) { return before[t] < b * batch_cost; });
         int longest = 0;
-        for (int t = first; t < count && before(t) < (b + 1) * batch_cost; ++t) {
+        for (int t = first; t < count && before[t] < (b + 1) * batch_cost; ++t) {
           longest = max(longest, tasks(t).size);
         }
         batches[b] = Batch{first, longest};
       });
   exec.fence();
-  list.tasks = arrays.keep(tasks);
+  list.tasks = tasks.data;
   list.batches = batches;
   list.batch_count = batch_count;
 }
@@ -139,7 +185,7 @@ void cut_batches(const Exec& exec, KeptArrays& arrays, const Tasks<Exec>& tasks,
 template <class Real, class Exec>
 const Real* inverse_degrees(const Exec& exec, KeptArrays& arrays, const Csr& csr,
                             const NodeId* places) {
-  Real* const scales = arrays.keep(allocate<Real*>(exec, "row scales", csr.rows));
+  Real* const scales = arrays.make<Real>(exec, "row scales", csr.rows);
   parallel_for(
       "hopfuse::invert_degrees", exec, csr.rows, KOKKOS_LAMBDA(std::int64_t v) {
         scales[places != nullptr ? places[v] : v] = 1 / static_cast<Real>(max(csr.degree(v), 1));
@@ -149,28 +195,28 @@ const Real* inverse_degrees(const Exec& exec, KeptArrays& arrays, const Csr& csr
 
 /// Copies the edges into quads, and points the tasks there. Without `ids` each is its own position.
 template <class Real, class Exec>
-TaskList<Real> in_quads(const Exec& exec, KeptArrays& arrays, const Tasks<Exec>& tasks,
-                        const NodeId* ids, const Real* values, const NodeId* places) {
-  const auto count = static_cast<int>(tasks.size());
-  const auto before = allocate<EdgeId*>(exec, "task quads", count + EdgeId{1});
+TaskList<Real> in_quads(const Exec& exec, KeptArrays& arrays, const Tasks& tasks, const NodeId* ids,
+                        const Real* values, const NodeId* places) {
+  const int count = tasks.count;
+  KeptArrays scratch;
+  EdgeId* const before = scratch.make<EdgeId>(exec, "task quads", count + EdgeId{1});
   const auto quads = KOKKOS_LAMBDA(std::int64_t t) {
     return ceil_div<EdgeId>(tasks(t).size, quad);
   };
-  const EdgeId total = exclusive_sum("hopfuse::count_quads", exec, count, quads, before.data());
+  const EdgeId total = exclusive_sum("hopfuse::count_quads", exec, count, quads, before);
   // With one to spare, since the kernel reads a quad even where a batch has none.
-  NodeId* const new_ids = arrays.keep(allocate<NodeId*>(exec, "planned ids", (total + 1) * quad));
-  Real* const new_values = values != nullptr
-                               ? arrays.keep(allocate<Real*>(exec, "planned values", total * quad))
-                               : nullptr;
+  NodeId* const new_ids = arrays.make<NodeId>(exec, "planned ids", (total + 1) * quad);
+  Real* const new_values =
+      values != nullptr ? arrays.make<Real>(exec, "planned values", total * quad) : nullptr;
   const EdgeId run = is_host<Exec> ? 1024 : 1;
   parallel_for(
       "hopfuse::copy_quads", exec, ceil_div(total, run), KOKKOS_LAMBDA(EdgeId item) {
-        int t = partition_point(count, [&](int i) { return before(i + 1) <= item * run; });
+        int t = partition_point(count, [&](int i) { return before[i + 1] <= item * run; });
         for (EdgeId q = item * run; q < min((item + 1) * run, total); ++q) {
-          while (before(t + 1) <= q) ++t;
+          while (before[t + 1] <= q) ++t;
           const Task task = tasks(t);
           for (int i = 0; i < quad; ++i) {
-            const EdgeId j = (q - before(t)) * quad + i;
+            const EdgeId j = (q - before[t]) * quad + i;
             NodeId id = no_node;
             if (j < task.size)
               id = ids != nullptr ? ids[task.first + j] : static_cast<NodeId>(task.first + j);
@@ -182,14 +228,14 @@ TaskList<Real> in_quads(const Exec& exec, KeptArrays& arrays, const Tasks<Exec>&
       });
   parallel_for(
       "hopfuse::move_tasks", exec, count,
-      KOKKOS_LAMBDA(std::int64_t t) { tasks(t).first = before(t) * quad; });
+      KOKKOS_LAMBDA(std::int64_t t) { tasks(t).first = before[t] * quad; });
   exec.fence();
   return {new_ids, new_values};
 }
 
 template <class Exec>
-int count_wide(const Exec& exec, const Tasks<Exec>& tasks) {
-  const auto count = static_cast<std::int64_t>(tasks.size());
+int count_wide(const Exec& exec, const Tasks& tasks) {
+  const std::int64_t count = tasks.count;
   const auto is_narrow = KOKKOS_LAMBDA(std::int64_t t) {
     return tasks(t).size < tuning::block_row;
   };
@@ -213,25 +259,33 @@ Schedule<Real> make_schedule(const Exec& exec, const SparseMatrix<Real>& matrix,
   const bool cuts = algorithm == Algorithm::split || algorithm == Algorithm::automatic;
   const int chunk =
       cuts ? max(2 * batch_cost, tuning::shortest_chunk) : static_cast<int>(max_nodes);
-  auto [tasks, joins] = cut_rows(exec, RowCutter{csr, numbering, chunk});
+  const bool sorts =
+      algorithm == Algorithm::binned || (algorithm == Algorithm::automatic && machine.is_gpu);
+  const bool copies_edges = machine.is_gpu || numbering.places != nullptr;
+  if (!copies_edges) arrays = matrix.arrays;
+  KeptArrays scratch;
+  const auto [unsorted, joins] =
+      cut_rows(exec, RowCutter{csr, numbering, chunk}, sorts ? scratch : arrays, arrays);
+  const Tasks tasks = sorts ? make_tasks(exec, arrays, unsorted.count) : unsorted;
   if (algorithm == Algorithm::binned) {
-    tasks = sorted_by_length(exec, tasks, max_nodes);
-  } else if (algorithm == Algorithm::automatic && machine.is_gpu) {
-    tasks = sorted_by_length(exec, tasks, tuning::sorted_window);
+    sort_by_length(exec, unsorted, tasks);
+  } else if (sorts) {
+    Launcher<Exec>(exec, KernelPath::fastest)
+        .teams("hopfuse::sort_tasks", ceil_div<std::int64_t>(tasks.count, tuning::sorted_window),
+               sizeof(SortWindows::Scratch), SortWindows{unsorted, tasks});
   }
-  if (machine.is_gpu || numbering.places != nullptr) {
+  if (copies_edges) {
     schedule.products =
         in_quads(exec, arrays, tasks, csr.neighbors, matrix.values, numbering.places);
   } else {
     schedule.products = {csr.neighbors, matrix.values};
-    arrays = matrix.arrays;
   }
   cut_batches(exec, arrays, tasks, batch_cost,
               algorithm == Algorithm::row ? batch_cost : tuning::task_cost, schedule.products);
   if (algorithm == Algorithm::binned && machine.is_gpu)
     schedule.products.wide_batches = count_wide(exec, tasks);
-  if (joins.size() > 0) {
-    schedule.partial_rows = static_cast<int>(tasks.size() + joins.size() - csr.rows);
+  if (joins.count > 0) {
+    schedule.partial_rows = tasks.count - csr.rows + joins.count;
     schedule.joins = in_quads<Real>(exec, arrays, joins, nullptr, nullptr, nullptr);
     cut_batches(exec, arrays, joins, machine.is_gpu ? tuning::smallest_gpu_batch : batch_cost,
                 tuning::task_cost, schedule.joins);

@@ -79,6 +79,7 @@ struct DrawKernel {
 
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team, const TeamPlace& place) const {
+    if (method == Method::take_all && hop.fanout == all_neighbors) return copy_rows(team, place);
     // Two calls, so that a GPU's compiler knows which memory the usual one works in.
     if (method == Method::race && !Team::is_solo && spill != nullptr) {
       run(team, place, spill + place.index * scratch_bytes);
@@ -88,6 +89,29 @@ struct DrawKernel {
   }
 
  private:
+  /// Teams take equal shares of the picks, however long the rows are.
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void copy_rows(const Team& team, const TeamPlace& place) const {
+    const int* const starts = counted.starts;
+    const auto rows = static_cast<int>(hop.rows.end() - hop.rows.first);
+    const ItemRange range(starts[rows], place.index, place.count);
+    if (range.size == 0) return;
+    const auto row_of = [&](int first, int count, std::int64_t pick) {
+      return first + partition_point(count, [&](int r) { return starts[first + r + 1] <= pick; });
+    };
+    int row = row_of(0, rows, range.begin);
+    const int first = row;
+    const int last = row_of(0, rows, range.begin + range.size - 1);
+    team.for_each(range.size, [&](int i) {
+      const std::int64_t pick = range.begin + i;
+      if (!Team::is_solo) row = row_of(first, last - first, pick);
+      for (; starts[row + 1] <= pick; ++row) {
+        if (row + 8 <= last) prefetch_edge(counted.opened[row + 8].first);
+      }
+      put(pick, row, counted.opened[row].first + (pick - starts[row]));
+    });
+  }
+
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void run(const Team& team, const TeamPlace& place,
                                        char* scratch) const {
@@ -170,12 +194,6 @@ struct DrawKernel {
         for (int j = 0; j < size; ++j) put(place + j, first + r, edge(r, j));
         for (int j = size; starts == nullptr && j < k; ++j) pad(place + j);
       }
-    } else if (k == all_neighbors) {
-      team.for_each(starts[count] - starts[0], [&](int lane) {
-        const int place = starts[0] + lane;
-        const int r = partition_point(count, [&](int i) { return starts[i + 1] <= place; });
-        put(place, first + r, rows[r].first + (place - starts[r]));
-      });
     } else {
       for_each_in_rows(
           team, count, k, [&](int r) { return starts != nullptr ? rows[r].picks : k; },
@@ -241,9 +259,13 @@ void open_rows(const Sampler<Exec>& sampler, const Hop& hop, OpenRow* opened) {
 template <class Exec>
 void count_picks(const Sampler<Exec>& sampler, const Hop& hop, const CountedHop& counted,
                  std::int64_t* scan_scratch) {
-  open_rows(sampler, hop, counted.opened);
-  scan("hopfuse::count_picks", sampler, hop.expected_rows, scan_scratch,
-       PickCounts{hop.rows, counted});
+  const LaunchShape shape = share_rows(sampler.machine, hop.expected_rows, max_rows_per_team);
+  const std::int64_t teams = is_host<Exec> ? sampler.teams_for(hop.expected_rows * 8) : shape.teams;
+  const PickCounts counts{hop.rows, counted};
+  sampler.in_turn("hopfuse::count_picks", teams,
+                  OpenKernel{sampler.rule, hop, counted.opened, shape.rows_per_team},
+                  SumSegments<PickCounts>{counts, scan_scratch},
+                  PlaceItems<PickCounts>{counts, scan_scratch});
 }
 
 template <class Exec>
@@ -256,6 +278,11 @@ void draw_picks(const Sampler<Exec>& sampler, const Hop& hop, const Picks& picks
     LaunchShape shape = share_rows(machine, hop.expected_rows,
                                    min<std::int64_t>(wanted_rows, max_scratch_bytes / per_row));
     const std::int64_t bytes = per_row * shape.rows_per_team;
+    if (k == all_neighbors) {
+      const Csr& graph = sampler.request.edges.csr;
+      shape.teams = sampler.teams_for(hop.expected_rows * (graph.edges / max(graph.rows, 1) + 1) +
+                                      sampler.request.edges.degrees.max_degree);
+    }
     const bool spilled = spills(machine, bytes);
     if (spilled) {
       shape.teams =

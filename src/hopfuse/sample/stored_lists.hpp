@@ -41,11 +41,14 @@ struct WholeRowLists : InMemory<WholeRowLists<Real>> {
   const int* starts = nullptr;
   /// Null, or one for each of graph.neighbors.
   const Real* weights = nullptr;
+  /// If set, a longer list is given as empty: its chunks stand for it.
+  const int* longest = nullptr;
 
   KOKKOS_FORCEINLINE_FUNCTION PickList<Real> list(std::int64_t row) const {
     const NodeId node = rows.node(row);
     if (node == no_node) return {nullptr, nullptr, nullptr, PickList<Real>::bad_root};
     const auto run = [&](EdgeId begin, EdgeId end) {
+      if (longest != nullptr && end - begin > *longest) end = begin;
       return PickList<Real>{graph.neighbors + begin, weights != nullptr ? weights + begin : nullptr,
                             slots, static_cast<int>(end - begin)};
     };

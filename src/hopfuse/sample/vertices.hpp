@@ -159,15 +159,18 @@ template <class Exec>
 void number_vertices(const Launcher<Exec>& launcher, const Vertices& vertices,
                      std::int64_t most_picks, std::int64_t* scan_scratch) {
   const std::int64_t items = vertices.destinations.length + most_picks;
+  const NumberFirstPicks firsts{vertices};
+  const auto run = [&](const auto& start, const auto& insert) {
+    launcher.in_turn("hopfuse::number_vertices", launcher.teams_for(items), start, insert,
+                     SumSegments<NumberFirstPicks>{firsts, scan_scratch},
+                     PlaceItems<NumberFirstPicks>{firsts, scan_scratch},
+                     EachItem<RenamePicks>{{vertices}});
+  };
   if (vertices.table == nullptr) {
-    launcher.each("hopfuse::start_vertices", items, ClaimNodes{vertices});
-    launcher.each("hopfuse::insert_vertices", items, SettleNodes{vertices});
+    run(EachItem<ClaimNodes>{{vertices}}, EachItem<SettleNodes>{{vertices}});
   } else {
-    launcher.each("hopfuse::start_vertices", items, StartVertices{vertices});
-    launcher.each("hopfuse::insert_vertices", items, InsertItems{vertices});
+    run(EachItem<StartVertices>{{vertices}}, EachItem<InsertItems>{{vertices}});
   }
-  scan("hopfuse::number_vertices", launcher, most_picks, scan_scratch, NumberFirstPicks{vertices});
-  launcher.each("hopfuse::rename_picks", most_picks, RenamePicks{vertices});
 }
 
 }  // namespace hopfuse::detail

@@ -30,6 +30,30 @@ struct BlockTeam {
     for (int i = threadIdx.x; i < count; i += gpu_team_size) body(i);
   }
 
+  template <class Value>
+  __device__ __forceinline__ std::int64_t sum(int count, const Value& value) const {
+    std::int64_t total = 0;
+    for (int i = threadIdx.x; i < count; i += gpu_team_size) total += value(i);
+#pragma unroll
+    for (int distance = 1; distance < warp_size; distance *= 2)
+      total += __shfl_xor_sync(full_warp, total, distance);
+    return join_warps(total).all;
+  }
+
+  template <class Value, class Visit>
+  __device__ __forceinline__ void scan(int count, const Value& value, const Visit& visit) const {
+    unsigned carry = 0;
+#pragma unroll 1
+    for (int first = 0; first < count; first += gpu_team_size) {
+      const int i = first + threadIdx.x;
+      const int own = i < count ? value(i) : 0;
+      const unsigned in_warp = warp_inclusive_sum(own);
+      const WarpSums warps = join_warps(in_warp);
+      if (i < count) visit(i, carry + static_cast<unsigned>(warps.before) + in_warp - own, own);
+      carry += static_cast<unsigned>(warps.all);
+    }
+  }
+
   __device__ __forceinline__ void exclusive_scan(int* values, int count) const {
     // Up to a warp's worth were written by the warp that scans them.
     if (count > warp_size) barrier();
@@ -56,6 +80,28 @@ struct BlockTeam {
     __pipeline_commit();
     __pipeline_wait_prior(0);
     barrier();
+  }
+
+ private:
+  struct WarpSums {
+    std::int64_t before;
+    std::int64_t all;
+  };
+
+  /// Of the values in the warps' last lanes.
+  __device__ __forceinline__ WarpSums join_warps(std::int64_t value) const {
+    constexpr int warps = gpu_team_size / warp_size;
+    __shared__ std::int64_t values[warps];
+    if (threadIdx.x % warp_size == warp_size - 1) values[threadIdx.x / warp_size] = value;
+    barrier();
+    WarpSums sums{};
+#pragma unroll
+    for (int w = 0; w < warps; ++w) {
+      sums.before += w < threadIdx.x / warp_size ? values[w] : 0;
+      sums.all += values[w];
+    }
+    barrier();
+    return sums;
   }
 };
 

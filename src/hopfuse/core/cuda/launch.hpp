@@ -1,6 +1,8 @@
 #pragma once
 // run_teams as a CUDA kernel of our own. A body that cuts columns into tiles reads blockIdx.y.
 
+#include <cooperative_groups.h>
+
 #include "hopfuse/core/cuda/block_team.hpp"
 #include "hopfuse/core/cuda/runtime.hpp"
 #include "hopfuse/core/launch.hpp"
@@ -26,6 +28,48 @@ void run_blocks(const char* label, const Kokkos::Cuda& exec, std::int64_t blocks
                 std::int64_t scratch_bytes, const Body& body) {
   launch<block_kernel<Body>>(label, exec, dim3(static_cast<unsigned>(blocks), tiles), gpu_team_size,
                              scratch_bytes, body);
+}
+
+template <class First, class... Later>
+struct InTurn {
+  /// More blocks take longer to meet.
+  static constexpr int teams_per_processor = 8;
+  First first;
+  InTurn<Later...> later;
+
+  InTurn(const First& now, const Later&... then) : first(now), later(then...) {}
+  __device__ __forceinline__ void operator()(const BlockTeam& team, const TeamPlace& place) const {
+    first(team, place);
+    cooperative_groups::this_grid().sync();
+    later(team, place);
+  }
+};
+
+template <class Last>
+struct InTurn<Last> : Last {
+  explicit InTurn(const Last& last) : Last(last) {}
+};
+
+/// One launch, whose blocks all finish a phase before any starts the next. False if the device
+/// cannot hold them all at once.
+template <class... Phases>
+bool run_blocks_in_turn(const char* label, const Kokkos::Cuda& exec, std::int64_t blocks,
+                        const Phases&... phases) {
+  using Body = InTurn<Phases...>;
+  const cudaDeviceProp& device = exec.cuda_device_prop();
+  if (device.cooperativeLaunch == 0) return false;
+  blocks = min<std::int64_t>(blocks, device.multiProcessorCount * Body::teams_per_processor);
+  maximise_l1<block_kernel<Body>>(exec, gpu_team_size, 0);
+  cudaLaunchAttribute together{};
+  together.id = cudaLaunchAttributeCooperative;
+  together.val.cooperative = 1;
+  const cudaLaunchConfig_t config{
+      dim3(static_cast<unsigned>(blocks)), gpu_team_size, 0, exec.cuda_stream(), &together, 1};
+  const ShownKernel shown(label, exec);
+  const cudaError_t status = cudaLaunchKernelEx(&config, block_kernel<Body>, Body(phases...));
+  if (status != cudaErrorCooperativeLaunchTooLarge) check_cuda(status);
+  if (status != cudaSuccess) cudaGetLastError();
+  return status == cudaSuccess;
 }
 
 }  // namespace hopfuse::detail

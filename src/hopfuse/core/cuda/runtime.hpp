@@ -6,7 +6,7 @@
 #include <atomic>
 
 #include "hopfuse/core/error.hpp"
-#include "hopfuse/core/kokkos.hpp"
+#include "hopfuse/core/tools.hpp"
 
 namespace hopfuse::detail {
 
@@ -65,15 +65,9 @@ template <auto kernel, class... Arguments>
 void launch(const char* label, const Kokkos::Cuda& exec, dim3 grid, dim3 block,
             std::size_t shared_bytes, const Arguments&... arguments) {
   maximise_l1<kernel>(exec, block.x * block.y, shared_bytes);
-  const bool profiled = Kokkos::Tools::profileLibraryLoaded();
-  std::uint64_t kernel_id = 0;
-  if (profiled) {
-    Kokkos::Tools::beginParallelFor(label, Kokkos::Tools::Experimental::device_id(exec),
-                                    &kernel_id);
-  }
+  const ShownKernel shown(label, exec);
   cudaLaunchConfig_t config{grid, block, shared_bytes, exec.cuda_stream(), nullptr, 0};
   check_cuda(cudaLaunchKernelEx(&config, kernel, arguments...));
-  if (profiled) Kokkos::Tools::endParallelFor(kernel_id);
 }
 
 }  // namespace hopfuse::detail
