@@ -7,7 +7,7 @@
 using Exec = Kokkos::DefaultExecutionSpace;
 using Space = Exec::memory_space;
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   const Kokkos::ScopeGuard kokkos(argc, argv);
   const Exec exec;
   constexpr int nodes = 10'000;
@@ -52,4 +52,7 @@ int main(int argc, char** argv) {
   std::cout << "Two hops from node 0 the mean id is " << mean(0, 0) << ", and the gradients sum to "
             << total << "\n";
   return std::abs(mean(0, 0) - (degree + 1)) < 5 && std::abs(total - batch) < 0.01 ? 0 : 1;
+} catch (const std::exception& error) {
+  std::cerr << error.what() << "\n";
+  return 1;
 }

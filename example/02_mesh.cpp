@@ -31,7 +31,7 @@ Mesh build_mesh(const Exec& exec, int reach) {
   return {"mesh", cells, cells, 4 * cells, values, offsets, columns};
 }
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   const Kokkos::ScopeGuard kokkos(argc, argv);
   const Exec exec;
   // Kokkos's default layout, which is column-major on a GPU.
@@ -63,4 +63,7 @@ int main(int argc, char** argv) {
   for (int cell = 0; cell < cells; ++cell) mass += result(cell, 0);
   std::cout << "The mass is " << mass << ", and the mean near the probe " << near(0, 0) << "\n";
   return std::abs(mass - 1) < 1e-12 && near(0, 0) > 0 ? 0 : 1;
+} catch (const std::exception& error) {
+  std::cerr << error.what() << "\n";
+  return 1;
 }

@@ -54,7 +54,7 @@ float train(const Exec& exec) {
   return loss(steps - 1) / loss(0);
 }
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   const Kokkos::ScopeGuard kokkos(argc, argv);
 #ifdef KOKKOS_ENABLE_CUDA
   cudaStream_t stream = nullptr;
@@ -65,4 +65,7 @@ int main(int argc, char** argv) {
   const float left = train(Exec());
 #endif
   return left < 0.25F ? 0 : 1;
+} catch (const std::exception& error) {
+  std::cerr << error.what() << "\n";
+  return 1;
 }

@@ -6,7 +6,7 @@
 using Exec = Kokkos::DefaultExecutionSpace;
 using Space = Exec::memory_space;
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   const Kokkos::ScopeGuard kokkos(argc, argv);
   const Exec exec;
   constexpr hopfuse::Time week = 7 * 24 * 3600;
@@ -42,4 +42,7 @@ int main(int argc, char** argv) {
     std::cout << "From week " << step << ": " << picked << " edges at the second hop\n";
     if (picked == 0) return 1;
   }
+} catch (const std::exception& error) {
+  std::cerr << error.what() << "\n";
+  return 1;
 }

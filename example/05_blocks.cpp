@@ -22,7 +22,7 @@ Values least(const Exec& exec, const hopfuse::Block<Space>& block, const Values&
   return output;
 }
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   const Kokkos::ScopeGuard kokkos(argc, argv);
   const Exec exec;
   constexpr int batch = 128;
@@ -50,4 +50,7 @@ int main(int argc, char** argv) {
   std::cout << ids.size() << " nodes feed " << result.size()
             << " roots. The least id near node 5000 is " << result(0) << "\n";
   return result.size() == batch && result(0) < 5000 ? 0 : 1;
+} catch (const std::exception& error) {
+  std::cerr << error.what() << "\n";
+  return 1;
 }
