@@ -58,14 +58,24 @@ template <class Exec>
 BlockOn<Exec> allocate_block(const Exec& exec, const Request& request, const BlockSize& size,
                              EdgeOutputs outputs) {
   if (outputs.times) require_edge_times(request.edges, "outputs.times");
-  const bool timed = request.selection.time.gives_nodes_times();
-  return {allocate<int*>(exec, "block", size.destinations + 1),
-          allocate<NodeId*>(exec, "block", size.edges),
-          allocate<EdgeId*>(exec, "block", outputs.ids ? size.edges : 0),
-          allocate<Time*>(exec, "block", outputs.times ? size.edges : 0),
-          allocate<NodeId*>(exec, "block", size.vertices),
-          allocate<Time*>(exec, "block", timed ? size.vertices : 0),
-          allocate<int*>(exec, "block", 3)};
+  // An allocation on a GPU takes as long as sampling a small batch, even if it is empty.
+  const auto ints =
+      allocate<int*>(exec, "block", size.destinations + size.edges + size.vertices + 4);
+  std::int64_t used = 0;
+  const auto take = [&](std::int64_t length) {
+    used += length;
+    return Kokkos::subview(ints, std::pair(used - length, used));
+  };
+  BlockOn<Exec> block;
+  block.indices = take(size.edges);
+  block.nodes = take(size.vertices);
+  block.indptr = take(size.destinations + 1);
+  block.counts = take(3);
+  if (outputs.ids) block.edges = allocate<EdgeId*>(exec, "block", size.edges);
+  if (outputs.times) block.edge_times = allocate<Time*>(exec, "block", size.edges);
+  if (request.selection.time.gives_nodes_times())
+    block.node_times = allocate<Time*>(exec, "block", size.vertices);
+  return block;
 }
 
 template <class MemorySpace>
