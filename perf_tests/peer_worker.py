@@ -59,6 +59,7 @@ class Graph:
         self.indptr, self.indices = arrays["adjacency/indptr"], arrays["adjacency/indices"]
         self.x: Any = arrays.get("x")
         self.times: Any = arrays.get("adjacency/time")
+        self.weights: Any = None
         self.nodes = len(self.indptr) - 1
         self.batch, self.fanouts = (RETAIL_BATCH, RETAIL_FANOUTS) if retail else (BATCH, FANOUTS)
 
@@ -122,15 +123,18 @@ def dgl_blocks(data: Graph) -> dict[str, Method]:
     torch, graphbolt = load("torch"), load("dgl.graphbolt")
     root_times = None if data.times is None else data.keep_window_sorted()
     attributes = None if data.times is None else {"time": data.times}
+    weights = None
+    if data.weights is not None:
+        weights, attributes = "weight", {"weight": data.weights}
     bolt = graphbolt.fused_csc_sampling_graph(
         data.indptr, data.indices, edge_attributes=attributes
     )
     fanouts = [torch.tensor([fanout]) for fanout in data.fanouts]
 
-    def uniform(roots: Any) -> Any:
+    def timeless(roots: Any) -> Any:
         nodes = roots.int()
         for fanout in fanouts:
-            picks = bolt.sample_neighbors(nodes, fanout).sampled_csc
+            picks = bolt.sample_neighbors(nodes, fanout, probs_name=weights).sampled_csc
             nodes, _ = graphbolt.unique_and_compact_csc_formats(picks, nodes)
         return nodes
 
@@ -143,23 +147,23 @@ def dgl_blocks(data: Graph) -> dict[str, Method]:
             nodes, _, times = graphbolt.compact_csc_format(picks, nodes, times)
         return nodes
 
-    return {"GraphBolt": uniform if root_times is None else temporal}
+    return {"GraphBolt": timeless if root_times is None else temporal}
 
 
 def pyg_blocks(data: Graph) -> dict[str, Method]:
-    by_time = {}
+    rule = {} if data.weights is None else {"edge_weight": data.weights}
     if data.times is not None:
-        by_time = {"seed_time": data.keep_window_sorted(), "disjoint": True}
-        by_time["edge_time"] = data.times
+        rule = {"seed_time": data.keep_window_sorted(), "disjoint": True}
+        rule["edge_time"] = data.times
     sample, columns = load("pyg_lib.sampler").neighbor_sample, data.indices.long()
-    return {
-        "pyg-lib": lambda roots: sample(data.indptr, columns, roots, data.fanouts, **by_time)[2]
-    }
+    return {"pyg-lib": lambda roots: sample(data.indptr, columns, roots, data.fanouts, **rule)[2]}
 
 
 def time_methods(peer: str, task: str, path: str) -> dict[str, float]:
     further = {"fused": ("x",), "blocks_from_root": ("adjacency/time",)}.get(task, ())
     data = Graph(path, ("adjacency/indptr", "adjacency/indices", *further))
+    if task == "blocks_weighted":
+        data.weights = (3 * load("torch").randn(len(data.indices))).exp()
     means, blocks = (dgl_means, dgl_blocks) if peer == "dgl" else (pyg_means, pyg_blocks)
     methods = means(data) if task == "fused" else blocks(data)
     batches = [

@@ -17,7 +17,12 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-WITH_FEATURES = ("fused/{}/1024", "blocks_uniform/{}/1024", "spmm/{}/shuffled/64")
+WITH_FEATURES = (
+    "fused/{}/1024",
+    "blocks_uniform/{}/1024",
+    "blocks_weighted/{}/1024",
+    "spmm/{}/shuffled/64",
+)
 GRAPH_BENCHMARKS = {
     "arxiv": WITH_FEATURES,
     "reddit": WITH_FEATURES,

@@ -106,6 +106,7 @@ void register_sampler_benchmarks() {
       add("padded", {shape, batch, false, {{15, 10}}});
       add("blocks_uniform", {shape, batch, true, {{15, 10}}});
     }
+    add("blocks_weighted", {shape, 1024, true, {{15, 10}, 0, false, true}});
     add("padded_weighted", {shape, 1024, false, {{15, 10}, 0, false, true}});
     add("padded_weighted_replace", {shape, 1024, false, {{15, 10}, 0, true, true}});
   }
