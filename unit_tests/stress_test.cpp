@@ -87,7 +87,7 @@ BACKEND_TEST("threads with their own instances get what one thread does", "[inte
   }
 }
 
-BACKEND_TEST("100,000 steps of each model take no more memory than the first", "[.][stress]") {
+BACKEND_TEST("a hundred thousand steps of each model leave the memory flat", "[.][stress]") {
   USING_EXEC;
   for (const char* model : {"nested-mean", "sage", "gcn", "kg"}) {
     INFO(model);

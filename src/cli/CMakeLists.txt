@@ -5,7 +5,7 @@ find_package(CLI11 REQUIRED)
 configure_file(version.hpp.in version.hpp)
 
 # These do not need Kokkos, and so stay away from a CUDA build's slower compiler.
-add_library(hopfuse-cli-plain OBJECT arguments.cpp report.cpp terminal.cpp)
+add_library(hopfuse-cli-plain OBJECT arguments.cpp flag_values.cpp report.cpp terminal.cpp)
 target_include_directories(hopfuse-cli-plain PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_BINARY_DIR}/src)
 target_compile_features(hopfuse-cli-plain PRIVATE cxx_std_17)
 target_link_libraries(hopfuse-cli-plain PRIVATE CLI11::CLI11)

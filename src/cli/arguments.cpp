@@ -1,52 +1,12 @@
 #include "cli/arguments.hpp"
 
-#include <CLI/CLI.hpp>
-#include <charconv>
-#include <cmath>
-#include <map>
-
+#include "cli/flag_values.hpp"
 #include "cli/version.hpp"
-#include "hopfuse/core/error.hpp"
-#include "hopfuse/io/text/words.hpp"
 
 namespace cli {
 namespace {
 
 using namespace hopfuse::detail;
-
-/// Strict, where CLI11 would read 010 as octal and wrap -1 round.
-template <class Integer>
-Integer parse_integer(const std::string& flag, const std::string& text, const char* expected) {
-  Integer value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size())
-    fail(flag, ": '", text, "' is not ", expected);
-  return value;
-}
-
-using Setter = std::function<void(const std::string&)>;
-
-CLI::Option* add_parsed(CLI::App& app, const std::string& flag, const std::string& type,
-                        const Setter& set, const std::string& help) {
-  return app.add_option_function<std::string>(flag, set, help)->type_name(type);
-}
-
-CLI::Option* add_choice(CLI::App& app, const std::string& flag,
-                        const std::vector<std::string>& choices, const Setter& set,
-                        const std::string& help) {
-  const std::string all = listed(choices, "|");
-  const auto check_and_set = [=](const std::string& text) {
-    const std::string choice = hopfuse::detail::lower_case(text);
-    if (std::count(choices.begin(), choices.end(), choice) == 0)
-      fail(flag, ": '", text, "' is not one of ", all);
-    set(choice);
-  };
-  return add_parsed(app, flag, all, check_and_set, help);
-}
-
-Setter assign_to(std::string& target) {
-  return [&target](const std::string& text) { target = text; };
-}
 
 void add_seed(CLI::App& app, std::uint64_t& seed) {
   add_parsed(
@@ -103,21 +63,6 @@ void add_precision(CLI::App& app, hopfuse::ReadOptions& options,
                                                : Precision::bfloat16;
       },
       "How features are stored (default: double if the file's type needs it, else float)");
-}
-
-/// Such as 500M, 1.5GB or 40GiB.
-std::size_t parse_size(const std::string& flag, const std::string& text) {
-  double number = -1;
-  const char* const end = text.data() + text.size();
-  const std::string unit = CLI::detail::trim_copy(
-      lower_case(std::string(std::from_chars(text.data(), end, number).ptr, end)));
-  const std::size_t power = unit.empty() ? 0 : std::string_view("kmgt").find(unit[0]) + 1;
-  const std::string rest = unit.substr(power > 0 ? 1 : 0);
-  const double bytes = number * std::pow(rest == "ib" ? 1024 : 1000, power);
-  require(
-      bytes >= 0 && bytes < 0x1p62 && (is_one_of(rest, {"", "b"}) || (power > 0 && rest == "ib")),
-      flag, ": '", text, "' is not a size, such as 500MB or 40GiB");
-  return static_cast<std::size_t>(bytes);
 }
 
 void add_device_memory(CLI::App& app, hopfuse::ReadOptions& options) {
@@ -240,16 +185,6 @@ void add_train_options(CLI::App& app, Train& train) {
 }
 
 }  // namespace
-
-std::vector<std::string> split_list(const std::string& list) {
-  std::vector<std::string> words;
-  for (std::size_t begin = 0; begin <= list.size();) {
-    const std::size_t end = std::min(list.find(',', begin), list.size());
-    words.push_back(CLI::detail::trim_copy(list.substr(begin, end - begin)));
-    begin = end + 1;
-  }
-  return words;
-}
 
 std::optional<Arguments> parse_arguments(int argc, const char* const* argv) {
   CLI::App app("Samples a graph's neighbours and aggregates their features in one pass.",

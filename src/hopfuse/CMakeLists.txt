@@ -1,5 +1,6 @@
 add_library(hopfuse
   aggregate/backward.cpp
+  aggregate/costs.cpp
   aggregate/cpu_rows.cpp
   aggregate/forward.cpp
   aggregate/gather_lists.cpp
@@ -49,6 +50,7 @@ add_library(hopfuse
   propagate/multiply.cpp
   propagate/propagation.cpp
   propagate/schedule.cpp
+  propagate/sort_tasks.cpp
   propagate/strassen.cpp
   sample/blocks.cpp
   sample/hop.cpp

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "hopfuse/aggregate/costs.hpp"
 #include "hopfuse/aggregate/graph_model.hpp"
 #include "hopfuse/aggregate/tuning.hpp"
 #include "hopfuse/core/copy_matrix.hpp"
@@ -12,10 +13,6 @@ namespace {
 
 /// Past the limit on rows, and past any budget, yet far from overflow.
 constexpr double too_many_rows = 1e11;
-
-const tuning::Costs& costs_on(const Job& job) {
-  return job.machine.is_gpu ? tuning::gpu_costs : tuning::cpu_costs;
-}
 
 bool draws_nothing(const Call& call, int hops, bool saved) {
   for (int hop = 0; hop < hops; ++hop) {
@@ -69,54 +66,6 @@ std::optional<Plan> cut_into_stages(const Job& job, unsigned cuts, std::int64_t 
     }
   }
   return plan;
-}
-
-/// What the last stage loses if the nodes' matrix is not row-major, and what a copy would cost.
-struct LayoutCosts {
-  double in_place = 0;
-  double copied = INFINITY;
-
-  LayoutCosts(const Job& job, const Plan& plan) {
-    const auto width = static_cast<double>(job.width);
-    const double size = job.node_entry_size();
-    const double apart = std::fmin(static_cast<double>(job.node_stride) * size, tuning::lone_entry);
-    in_place = plan.stages[plan.stage_count - 1].expected_leaves * width * (apart - size);
-    if (job.pass == Pass::argmax || job.reads_host_memory() ||
-        plan.stages[0].max_rows < job.call.roots.size)
-      return;
-    const double read = apart < tuning::lone_entry ? apart : size;
-    copied = job.call.edges.csr.columns * width * (read + size) + costs_on(job).launch;
-  }
-};
-
-/// In bytes moved, or their equivalent.
-double cost_of(const Job& job, const Plan& plan) {
-  const tuning::Costs& costs = costs_on(job);
-  const auto passes = static_cast<double>(ceil_div(job.width, plan.pass_columns));
-  const auto width = static_cast<double>(job.width);
-  const double table_row = width * job.real_size;
-  const double distance = job.reads_host_memory() ? tuning::host_row : 1;
-  const double leaf_row = job.pass == Pass::gather ? width * job.scalar_size * distance : table_row;
-  const double pick = costs.pick * (job.call.options.weighted ? tuning::weighted_pick : 1);
-  const double nodes = job.has_node_times() ? 0 : job.call.edges.csr.rows;
-  const LayoutCosts layout(job, plan);
-  double cost = std::fmin(layout.in_place, layout.copied);
-  for (int s = 0; s < plan.stage_count; ++s) {
-    const Stage& stage = plan.stages[s];
-    const bool last = s + 1 == plan.stage_count;
-    cost +=
-        stage.expected_leaves * ((last ? leaf_row : table_row) + passes * pick * (last ? 1 : 2));
-    if (job.drawing == Drawing::ahead) {
-      cost +=
-          stage.expected_rows * static_cast<double>(stage.hops.leaves()) * passes * costs.padding;
-    }
-    if (s > 0) {
-      cost += stage.expected_rows * table_row * costs.table_row + costs.node * nodes +
-              passes * costs.stage;
-    }
-  }
-  return cost * static_cast<double>(job.call.roots.size) /
-         static_cast<double>(plan.stages[0].max_rows);
 }
 
 std::size_t bytes_of(const Job& job, const Plan& plan) {
@@ -184,27 +133,6 @@ void add_shortcuts(const Job& job, Plan& plan, std::size_t budget) {
     if (!stage.whole_rows || job.effective_fanout(stage.hops.first) != all_neighbors) continue;
     try_out([s](Plan& changed) { changed.stages[s].cuts_rows = true; });
   }
-}
-
-/// Tiles pay when rows are read again and again, and L2 can hold a tile of them but not the whole.
-int tile_bytes_for(const Job& job, const Stage& stage, std::int64_t row_bytes) {
-  if (!job.machine.is_gpu || !job.warp_level) return 0;
-  if (job.pass != Pass::gather && job.pass != Pass::scatter) return 0;
-  if (stage.expected_leaves < tuning::reads_per_row_to_tile * stage.expected_distinct_leaves)
-    return 0;
-  const double room = static_cast<double>(job.machine.cache_bytes) * tuning::usable_cache /
-                      std::fmax(stage.expected_distinct_leaves, 1);
-  if (room >= static_cast<double>(row_bytes) || room * 2 < tuning::narrowest_tile) return 0;
-  const double caches = stage.expected_distinct_leaves * static_cast<double>(row_bytes) /
-                        static_cast<double>(job.machine.cache_bytes);
-  if (job.pass == Pass::gather && caches < tuning::untiled_gather_in_caches) return 0;
-  // Teams that all run at once move through the columns together anyway.
-  if (job.pass == Pass::gather &&
-      stage.expected_rows <= job.machine.processors * gpu_teams_per_processor)
-    return 0;
-  int tile = tuning::narrowest_tile;
-  while (tile * 2 <= room) tile *= 2;
-  return tile < row_bytes ? tile : 0;
 }
 
 /// Spends what is left of the budget on stored lists.

@@ -28,7 +28,7 @@ struct TeamKernel {
   KOKKOS_INLINE_FUNCTION void operator()(const typename Policy::member_type& member) const {
     void* scratch =
         scratch_bytes > 0 ? member.team_scratch(0).get_shmem_aligned(scratch_bytes, 16) : nullptr;
-    body(make_team<Exec>(member),
+    body(KokkosTeam<typename Policy::member_type>{member},
          TeamPlace{member.league_rank(), member.league_size(), static_cast<char*>(scratch)});
   }
 };

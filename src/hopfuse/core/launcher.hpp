@@ -68,13 +68,17 @@ struct Launcher {
     count = min<std::int64_t>(count, max_teams_in_turn);
 #ifdef KOKKOS_ENABLE_CUDA
     if constexpr (!is_host<Exec>) {
-      if (warp_level && run_blocks_in_turn(label, exec, count, phases...)) return;
+      // A long job gains more from blocks that come and go than it loses to the launches.
+      const bool is_short = count < max_teams_in_turn;
+      if (warp_level && is_short && run_blocks_in_turn(label, exec, count, phases...)) return;
     }
 #endif
-    (run_teams(label, exec, count, 0, phases), ...);
+    (teams(label, count, 0, phases), ...);
   }
 
   std::int64_t teams_for(std::int64_t most_items) const {
+    // Waking a CPU's other threads takes as long as this many items.
+    if (is_host<Exec> && most_items < 16384) return 1;
     const std::int64_t wanted = most_items / (is_host<Exec> ? 4096 : gpu_team_size) + 1;
     return min<std::int64_t>(wanted, machine.processors * (is_host<Exec> ? 4 : 32));
   }

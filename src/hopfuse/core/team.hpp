@@ -90,15 +90,6 @@ struct KokkosTeam {
   KOKKOS_FORCEINLINE_FUNCTION void finish_fetches() const { barrier(); }
 };
 
-template <class Exec, class Member>
-KOKKOS_FORCEINLINE_FUNCTION auto make_team([[maybe_unused]] const Member& member) {
-  if constexpr (is_host<Exec>) {
-    return SoloTeam();
-  } else {
-    return KokkosTeam<Member>{member};
-  }
-}
-
 /// a / b for 0 <= a < 2^20. On a GPU, a fifth of the instructions of an integer division.
 KOKKOS_FORCEINLINE_FUNCTION int small_quotient(int a, int b) {
 #ifdef __CUDA_ARCH__
@@ -125,8 +116,6 @@ KOKKOS_FORCEINLINE_FUNCTION void for_each_in_rows(const Team& team, int rows, in
 
 /// Threads in a GPU team or block.
 inline constexpr int gpu_team_size = 128;
-template <class Exec>
-inline constexpr int team_size_on = is_host<Exec> ? 1 : gpu_team_size;
 /// As many as a multiprocessor holds before the gather's registers spill, which costs more than it
 /// gains.
 inline constexpr int gpu_teams_per_processor = 9;

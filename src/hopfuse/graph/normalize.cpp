@@ -87,6 +87,8 @@ SparseMatrix<Real> gcn_matrix(const Exec& exec, const Csr& csr, const Weights<Ex
   const bool weighted = weights.size() > 0;
   for_each_edge(
       "hopfuse::normalize", exec, csr, KOKKOS_LAMBDA(NodeId row, EdgeId e) {
+        if (is_host<Exec> && places == nullptr)
+          prefetch(column_scales + csr.neighbors[min(e + 32, csr.edges - 1)]);
         const NodeId column = neighbors[e + missing(row)] = csr.neighbors[e];
         values[e + missing(row)] =
             static_cast<Real>(scales(row) * (weighted ? weights[e] : 1) *

@@ -5,19 +5,12 @@
 #include <cmath>
 #include <ctime>
 #include <unordered_map>
+#include "hopfuse/core/parse.hpp"
 
 namespace hopfuse::detail {
 namespace {
 
 constexpr std::int64_t seconds_per_day = 86'400;
-
-template <class Integer>
-std::optional<Integer> parse_integer(std::string_view text) {
-  Integer value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(value)
-                                                                  : std::nullopt;
-}
 
 /// timegm takes a lock, so each thread asks it once for each month.
 std::int64_t start_of_month(int year, int month) {
@@ -62,12 +55,12 @@ std::optional<Decimal> parse_decimal(std::string_view text) {
     places += static_cast<int>(after_point);
   }
   if (i < text.size()) {
-    const auto exponent = parse_integer<std::int16_t>(without_plus(text.substr(i + 1)));
+    const auto exponent = parse_number<std::int16_t>(without_plus(text.substr(i + 1)));
     if (!exponent) return std::nullopt;
     places -= *exponent;
   }
   for (; count > 1 && digits[count - 1] == '0' && digits[count - 2] != '-'; --count) --places;
-  const auto value = parse_integer<std::int64_t>({digits.data(), count});
+  const auto value = parse_number<std::int64_t>({digits.data(), count});
   if (!value) return std::nullopt;
   if (*value == 0) return Decimal{};
   if (places >= 0) return Decimal{*value, places};

@@ -8,30 +8,23 @@ namespace {
 
 /// `fill(row, values)` writes one row in either precision.
 template <class Fill>
-class ComputedTable final : public NodeTable {
+class ComputedTable final : public TableReadAs<ComputedTable<Fill>> {
  public:
   ComputedTable(const std::string& place, std::int64_t row_count, std::int64_t column_count,
                 Fill fill)
       : fill_(std::move(fill)) {
-    name = place;
-    rows = row_count;
-    columns = column_count;
+    this->name = place;
+    this->rows = row_count;
+    this->columns = column_count;
   }
 
-  void read(std::int64_t first, const MatrixRef<float>& block) const override {
-    read_as(first, block);
-  }
-  void read(std::int64_t first, const MatrixRef<double>& block) const override {
-    read_as(first, block);
-  }
-
- private:
   template <class T>
   void read_as(std::int64_t first, const MatrixRef<T>& block) const {
     host_for("hopfuse::read_table", block.rows,
              [&](std::int64_t i) { fill_(first + i, block.row(i)); });
   }
 
+ private:
   Fill fill_;
 };
 

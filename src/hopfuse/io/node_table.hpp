@@ -28,6 +28,18 @@ class NodeTable {
   virtual void read(std::int64_t first, const MatrixRef<double>& block) const = 0;
 };
 
+/// For a Table that has read_as(first, block) for both types.
+template <class Table>
+class TableReadAs : public NodeTable {
+ public:
+  void read(std::int64_t first, const MatrixRef<float>& block) const final {
+    static_cast<const Table&>(*this).read_as(first, block);
+  }
+  void read(std::int64_t first, const MatrixRef<double>& block) const final {
+    static_cast<const Table&>(*this).read_as(first, block);
+  }
+};
+
 using NodeTablePtr = std::unique_ptr<NodeTable>;
 
 /// The dense rows of a sparse matrix. Entries at one place add up, and a pattern's entries are 1.

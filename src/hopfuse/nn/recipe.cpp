@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "hopfuse/core/names.hpp"
+#include "hopfuse/core/parse.hpp"
 
 namespace hopfuse::nn {
 namespace {
@@ -106,11 +107,11 @@ std::string text_of(const std::optional<std::pair<Time, Time>>& window) {
 
 template <class Number>
 void parse(const std::string& text, const Bounded<Number>& field) {
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), field.value);
-  require(error == std::errc() && end == text.data() + text.size() && field.value >= field.least &&
-              field.value <= field.most,
-          "is not a ", std::is_integral_v<Number> ? "whole " : "", "number from ", field.least,
-          " to ", field.most);
+  const std::optional<Number> number = parse_number<Number>(text);
+  require(number && *number >= field.least && *number <= field.most, "is not a ",
+          std::is_integral_v<Number> ? "whole " : "", "number from ", field.least, " to ",
+          field.most);
+  field.value = *number;
 }
 
 template <class Enum>

@@ -2,19 +2,12 @@
 
 #include <cmath>
 
-#include "hopfuse/core/launcher.hpp"
 #include "hopfuse/core/search.hpp"
+#include "hopfuse/propagate/sort_tasks.hpp"
 #include "hopfuse/propagate/tuning.hpp"
 
 namespace hopfuse::detail {
 namespace {
-
-struct Tasks {
-  Task* data = nullptr;
-  int count = 0;
-
-  KOKKOS_FORCEINLINE_FUNCTION Task& operator()(std::int64_t t) const { return data[t]; }
-};
 
 template <class Exec>
 Tasks make_tasks(const Exec& exec, KeptArrays& arrays, int count) {
@@ -94,64 +87,6 @@ CutRows cut_rows(const Exec& exec, const RowCutter& cutter, KeptArrays& for_prod
   exec.fence();
   return {products, joins};
 }
-
-/// Four to an octave, from long to short.
-constexpr int length_classes = 128;
-
-KOKKOS_FORCEINLINE_FUNCTION int length_class(const Task& task) {
-  const int octave = max(highest_bit(task.size | 1) - 2, 0);
-  return length_classes - 1 - 4 * octave - (task.size >> octave);
-}
-
-template <class Exec>
-void sort_by_length(const Exec& exec, const Tasks& tasks, const Tasks& sorted) {
-  const auto keys = allocate<NodeId*>(exec, "task classes", tasks.count);
-  parallel_for(
-      "hopfuse::classify_tasks", exec, tasks.count,
-      KOKKOS_LAMBDA(std::int64_t t) { keys(t) = length_class(tasks(t)); });
-  const auto order = sorted_by(exec, keys, length_classes);
-  parallel_for(
-      "hopfuse::sort_tasks", exec, tasks.count,
-      KOKKOS_LAMBDA(std::int64_t t) { sorted(t) = tasks(order(t)); });
-  exec.fence();
-}
-
-/// A team sorts a window of tasks by counting, with a lane for each class. The first window goes
-/// from long to short, and the next back again, so that no batch has both.
-struct SortWindows {
-  struct Scratch {
-    int starts[length_classes + 1];
-    short places[tuning::sorted_window];
-    unsigned char classes[tuning::sorted_window];
-  };
-  Tasks tasks;
-  Tasks sorted;
-
-  template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team, const TeamPlace& place) const {
-    Scratch& own = *reinterpret_cast<Scratch*>(place.scratch);
-    const std::int64_t first = place.index * tuning::sorted_window;
-    const auto count =
-        static_cast<int>(min<std::int64_t>(tasks.count - first, tuning::sorted_window));
-    team.for_each(length_classes, [&](int c) { own.starts[c] = 0; });
-    team.barrier();
-    team.for_each(count, [&](int t) {
-      const int c = length_class(tasks(first + t));
-      own.classes[t] = place.index % 2 == 0 ? c : length_classes - 1 - c;
-      Kokkos::atomic_add(own.starts + own.classes[t], 1);
-    });
-    team.exclusive_scan(own.starts, length_classes);
-    team.for_each(length_classes, [&](int c) {
-      int next = own.starts[c];
-      if (next == own.starts[c + 1]) return;
-      for (int t = 0; t < count; ++t) {
-        if (own.classes[t] == c) own.places[t] = static_cast<short>(next++);
-      }
-    });
-    team.barrier();
-    team.for_each(count, [&](int t) { sorted(first + own.places[t]) = tasks(first + t); });
-  }
-};
 
 /// No task counts for more than a batch, so none of those is empty.
 template <class Real, class Exec>
@@ -270,9 +205,7 @@ Schedule<Real> make_schedule(const Exec& exec, const SparseMatrix<Real>& matrix,
   if (algorithm == Algorithm::binned) {
     sort_by_length(exec, unsorted, tasks);
   } else if (sorts) {
-    Launcher<Exec>(exec, KernelPath::fastest)
-        .teams("hopfuse::sort_tasks", ceil_div<std::int64_t>(tasks.count, tuning::sorted_window),
-               sizeof(SortWindows::Scratch), SortWindows{unsorted, tasks});
+    sort_windows_by_length(exec, unsorted, tasks);
   }
   if (copies_edges) {
     schedule.products =

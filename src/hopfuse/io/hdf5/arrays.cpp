@@ -97,7 +97,7 @@ HostArray<T> read_checked(const Line& line, std::int64_t highest, const std::str
   });
 }
 
-class DenseTable final : public NodeTable {
+class DenseTable final : public TableReadAs<DenseTable> {
  public:
   explicit DenseTable(const Object& dataset)
       : dataset_(dataset),
@@ -114,14 +114,6 @@ class DenseTable final : public NodeTable {
     chunk_rows = dataset.chunk_extent(transposed_ ? 1 : 0);
   }
 
-  void read(std::int64_t first, const MatrixRef<float>& block) const override {
-    read_as(first, block);
-  }
-  void read(std::int64_t first, const MatrixRef<double>& block) const override {
-    read_as(first, block);
-  }
-
- private:
   template <class T>
   void read_as(hsize_t first, const MatrixRef<T>& block) const {
     const auto height = static_cast<hsize_t>(block.rows);
@@ -135,6 +127,7 @@ class DenseTable final : public NodeTable {
     });
   }
 
+ private:
   Object dataset_;
   std::size_t rank_;
   bool transposed_;

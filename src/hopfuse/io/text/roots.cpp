@@ -122,7 +122,7 @@ Roots read_roots(const std::string& path, NodeId num_nodes,
       if (fields.empty()) return;
       chunk.roots.nodes.push_back(
           find(columns.id < fields.size() ? unescape(fields[columns.id]) : ""));
-      if (columns.time >= fields.size()) return;
+      if (columns.time >= fields.size() || fields[columns.time].empty()) return;
       chunk.roots.times.push_back(time_among(fields, columns, layout, chunk.scratch));
     };
     file.parse_lines(chunks, parse, [&] {
