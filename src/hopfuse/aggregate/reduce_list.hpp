@@ -76,7 +76,7 @@ struct Partial {
 };
 
 /// Adds the rows id(b) for b below `batch`, whose loads are all issued before one is used. no_node
-/// adds nothing, and weight(b) is called only if `weighted`.
+/// adds nothing but reads row 0, which must exist. weight(b) is called only if `weighted`.
 template <int batch, class Op, class Real, class Pack, class Scalar, class Id, class Weight>
 KOKKOS_FORCEINLINE_FUNCTION void add_batch(Partial<Op, Real, Pack::size>& total,
                                            const MatrixRef<const Scalar>& from, const Pack& pack,

@@ -66,6 +66,8 @@ struct KokkosTeam {
     Kokkos::parallel_reduce(
         Kokkos::TeamThreadRange(member, count),
         [&](int i, std::int64_t& part) { part += value(i); }, total);
+    // Kokkos may still be reading the shared memory that the next sum writes.
+    barrier();
     return total;
   }
 

@@ -87,7 +87,9 @@ void reduce_over_ranks(const Work<Exec>& work, const NodeRuns& lists, const Real
                          asked.back()};
   const std::int64_t pitch = row_pitch<Real>(to.columns);
   const auto take_rows = [&](std::int64_t rows) {
-    return MatrixRef<Real>{work.template take<Real>(rows * pitch), rows, to.columns, pitch};
+    // A GPU reads row 0 in place of a missing part, even if all are missing.
+    Real* const data = work.template take<Real>(max<std::int64_t>(rows, 1) * pitch);
+    return MatrixRef<Real>{data, rows, to.columns, pitch};
   };
   const MatrixRef<Real> for_others = take_rows(asked.back());
   const MatrixRef<Real> partial = take_rows(parts.starts.back());
