@@ -21,19 +21,20 @@ double resident_bytes() {
   throw std::runtime_error("there is no VmRSS");
 }
 
-/// Calls work(exec) with an instance that no other thread has.
-template <class Exec, class Work>
-void on_own_instance(const Work& work) {
-  if constexpr (is_host<Exec>) {
-    work(Exec());
-  } else {
+/// An instance for one thread alone. Kokkos 3.4 makes them only on the thread that started it.
+template <class Exec>
+std::shared_ptr<const Exec> own_instance() {
 #ifdef KOKKOS_ENABLE_CUDA
+  if constexpr (!is_host<Exec>) {
     cudaStream_t stream = nullptr;
     cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
-    work(Exec(stream));
-    cudaStreamDestroy(stream);
-#endif
+    return {new Exec(stream), [stream](const Exec* exec) {
+              delete exec;
+              cudaStreamDestroy(stream);
+            }};
   }
+#endif
+  return std::make_shared<const Exec>();
 }
 
 /// A step of each kind of call.
@@ -69,14 +70,16 @@ BACKEND_TEST("threads with their own instances get what one thread does", "[inte
   const Calls<Exec> calls;
   std::vector<Features<float, Exec>> matrices(8);
   for (auto& matrix : matrices) matrix = calls.matrix();
+  std::vector<std::shared_ptr<const Exec>> instances(4);
+  for (auto& instance : instances) instance = own_instance<Exec>();
+  Kokkos::fence();
   std::vector<std::future<void>> threads;
   threads.reserve(4);
   for (int t = 0; t < 4; ++t) {
     threads.push_back(std::async(std::launch::async, [&, t] {
-      on_own_instance<Exec>([&](const Exec& exec) {
-        for (int step = 0; step < 20; ++step) calls.run(exec, t, matrices[t], matrices[4 + t]);
-        hopfuse::release_workspace(exec);
-      });
+      const Exec& exec = *instances[t];
+      for (int step = 0; step < 20; ++step) calls.run(exec, t, matrices[t], matrices[4 + t]);
+      hopfuse::release_workspace(exec);
     }));
   }
   for (auto& thread : threads) thread.get();
