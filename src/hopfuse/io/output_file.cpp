@@ -51,6 +51,8 @@ struct OutputFile::State {
     const Handle access(H5Pcreate(H5P_FILE_ACCESS), "make a property list");
     // Without the sieve buffer a write that fails does so at once, not when its dataset is closed.
     H5Pset_sieve_buf_size(access, 0);
+    // HDF5 2 defaults to a later format, whose groups record when they were written.
+    H5Pset_libver_bounds(access, H5F_LIBVER_EARLIEST, H5F_LIBVER_LATEST);
     root = Handle(H5Fcreate(file.draft().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access), "create it");
   }
 
