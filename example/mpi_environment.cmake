@@ -4,3 +4,5 @@ set(mpi_environment
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
   OMPI_MCA_plm_rsh_agent=false OMPI_MCA_odls_base_sigkill_timeout=0)
+# A sanitizer would report Open MPI's own leaks.
+list(APPEND mpi_environment LSAN_OPTIONS=detect_leaks=0)
