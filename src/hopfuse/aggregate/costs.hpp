@@ -1,6 +1,8 @@
 #pragma once
 // What a plan is expected to cost, in bytes moved or their equivalent.
 
+#include <cmath>
+
 #include "hopfuse/aggregate/plan.hpp"
 
 namespace hopfuse::detail {

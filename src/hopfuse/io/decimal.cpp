@@ -1,10 +1,10 @@
 #include "hopfuse/io/decimal.hpp"
 
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <ctime>
 #include <unordered_map>
+
 #include "hopfuse/core/parse.hpp"
 
 namespace hopfuse::detail {

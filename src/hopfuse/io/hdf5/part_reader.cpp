@@ -35,7 +35,7 @@ bool is_laid_out_plainly(const Object& root) {
   return plain;
 }
 
-class TablePart final : public NodeTable {
+class TablePart final : public TableReadAs<TablePart> {
  public:
   TablePart(NodeTablePtr whole, std::int64_t first, std::int64_t end)
       : whole_(std::move(whole)), first_(first) {
@@ -46,10 +46,8 @@ class TablePart final : public NodeTable {
     chunk_rows = whole_->chunk_rows;
   }
 
-  void read(std::int64_t first, const MatrixRef<float>& block) const override {
-    whole_->read(first_ + first, block);
-  }
-  void read(std::int64_t first, const MatrixRef<double>& block) const override {
+  template <class T>
+  void read_as(std::int64_t first, const MatrixRef<T>& block) const {
     whole_->read(first_ + first, block);
   }
 
