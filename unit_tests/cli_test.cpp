@@ -47,6 +47,9 @@ TEST_CASE("names, tables and directions work from the command line", "[cli]") {
   CHECK_CONTAINS(run(scratch, "aggregate g.h5 --fanout -1 --roots roots.txt -o out.h5").errors,
                  "target reads from its source");
   CHECK(read_array(scratch.path("out.h5"), "out").values == std::vector<double>{2, 0});
+  scratch.write("untimed.csv", "time,id\n,ann\n,bob\n");
+  CHECK(run(scratch, "aggregate g.h5 --fanout -1 --roots untimed.csv -o out.h5").status == 0);
+  CHECK(read_array(scratch.path("out.h5"), "out").values == std::vector<double>{0, 2});
   run(scratch, "aggregate g.h5 --fanout -1 --roots bob,ann --reverse -o out.h5");
   CHECK(read_array(scratch.path("out.h5"), "out").values == std::vector<double>{0, 10});
 }
